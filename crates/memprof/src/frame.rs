@@ -1,0 +1,126 @@
+//! How LLVM names code: function GUIDs, locations, frames and their hashes.
+
+use std::fmt;
+
+use md5::{Digest, Md5};
+
+/// A function, known by the MD5 of its canonical linkage name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Guid(pub u64);
+
+impl Guid {
+    /// The GUID of a linkage name, with or without the suffixes that optimization adds.
+    pub fn of(name: &str) -> Self {
+        Self(first_word(&Md5::digest(canonical_name(name))))
+    }
+}
+
+impl fmt::Display for Guid {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+/// A linkage name without a final `.llvm.N` and then without a final `.part.N`.
+pub fn canonical_name(name: &str) -> &str {
+    if !name.contains('.') {
+        return name;
+    }
+    [".llvm.", ".part."].into_iter().fold(name, |name, marker| match name.rsplit_once(marker) {
+        Some((stem, suffix)) if !suffix.contains('.') => stem,
+        _ => name,
+    })
+}
+
+/// A place in a function that stays the same when other functions move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    /// The function that holds it.
+    pub function: Guid,
+    /// Lines after the function's first, modulo 2^32.
+    pub line_offset: u32,
+    /// The column, or 0 if unknown.
+    pub column: u32,
+}
+
+impl Location {
+    /// LLVM's location hash, also called frame id or stack id.
+    pub fn location_hash(self) -> LocationHash {
+        LocationHash(first_word(blake3::hash(&self.to_bytes()).as_bytes()))
+    }
+
+    /// The bytes that LLVM's location and context hashes are taken over.
+    pub fn to_bytes(self) -> [u8; 16] {
+        let place = u128::from(self.column) << 32 | u128::from(self.line_offset);
+        (place << 64 | u128::from(self.function.0)).to_le_bytes()
+    }
+}
+
+/// One level of a symbolized stack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Frame {
+    /// Where the call is made.
+    pub location: Location,
+    /// Whether the function was inlined into the next outer frame's.
+    pub inline: bool,
+}
+
+/// The number by which LLVM's logs know a location.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LocationHash(pub u64);
+
+/// The number by which LLVM's logs know a whole context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ContextHash(pub u64);
+
+impl ContextHash {
+    /// Hashes a context's locations, innermost first.
+    pub fn of(locations: impl IntoIterator<Item = Location>) -> Self {
+        let packed: Vec<[u8; 16]> = locations.into_iter().map(Location::to_bytes).collect();
+        Self(first_word(blake3::hash(packed.as_flattened()).as_bytes()))
+    }
+}
+
+impl fmt::Display for LocationHash {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Display for ContextHash {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+fn first_word(digest: &[u8]) -> u64 {
+    u64::from_le_bytes(*digest.first_chunk().expect("digests are longer than a word"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_final_llvm_and_part_suffixes_are_cut() {
+        for (name, canonical) in [
+            ("f.llvm.123", "f"),
+            ("f.part.0", "f"),
+            ("f.__uniq.7.part.1.llvm.9", "f.__uniq.7"),
+            ("f.llvm.1.part.2", "f.llvm.1"),
+            ("f.llvm.1.cold.1", "f.llvm.1.cold.1"),
+            ("f.memprof.1", "f.memprof.1"),
+        ] {
+            assert_eq!(canonical_name(name), canonical);
+        }
+    }
+
+    #[test]
+    fn hashes_are_the_ones_clang_prints() {
+        let make = Location { function: Guid::of("_Z4makei"), line_offset: 0, column: 32 };
+        let main = Location { function: Guid::of("main.llvm.1"), line_offset: 1, column: 3 };
+        assert_eq!(make.function, Guid(705936797720284412));
+        assert_eq!(make.location_hash(), LocationHash(9404550183421030822));
+        assert_eq!(ContextHash::of([make, main]), ContextHash(13349617178222722782));
+    }
+}

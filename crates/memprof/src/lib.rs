@@ -1,0 +1,24 @@
+//! LLVM MemProf's vocabulary and byte formats. Nothing here touches files or starts threads.
+
+mod counters;
+mod data_access;
+mod field;
+mod frame;
+mod identity;
+mod jagged;
+mod run;
+mod source;
+mod thresholds;
+
+pub use counters::{Counters, Means, Span, Usage};
+pub use data_access::{DataAccess, DataId, SampledData};
+pub use field::Field;
+pub use frame::{ContextHash, Frame, Guid, Location, LocationHash, canonical_name};
+pub use identity::{BuildId, Digest};
+pub use jagged::Jagged;
+pub use run::{Blindness, Losses, ModuleLoss, Process, Run};
+pub use source::{
+    Allocator, CallId, CallTraits, ContextId, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, NamedFrame,
+    Samples, Sink, Source, Step,
+};
+pub use thresholds::{AllocType, Thresholds};

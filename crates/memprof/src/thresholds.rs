@@ -1,0 +1,117 @@
+//! LLVM's thresholds, and the type they give a context.
+
+use crate::{Means, Usage};
+
+/// How a context's memory is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum AllocType {
+    /// Long-lived and rarely touched.
+    Cold,
+    /// Neither cold nor hot.
+    NotCold,
+    /// Touched very often. Only with [`Thresholds::use_hot_hints`].
+    Hot,
+}
+
+impl AllocType {
+    /// The name that LLVM prints.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cold => "cold",
+            Self::NotCold => "notcold",
+            Self::Hot => "hot",
+        }
+    }
+}
+
+/// The `-memprof-*` flags that decide types and hints, under LLVM's names and with its defaults.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Thresholds {
+    /// Cold contexts have fewer accesses per byte and second than this.
+    pub lifetime_access_density_cold_threshold: f32,
+    /// Cold contexts live at least this many seconds on average.
+    pub ave_lifetime_cold_threshold: u32,
+    /// Hot contexts have more accesses per byte and second than this.
+    pub min_ave_lifetime_access_density_hot_threshold: u32,
+    /// Whether any context is hot.
+    pub use_hot_hints: bool,
+    /// Percentage of cold bytes from which a whole allocation is hinted cold. 100 is off.
+    pub matching_cold_threshold: u32,
+    /// Percentage of cold bytes from which a call site forgets its not-cold contexts. 100 is off.
+    pub callsite_cold_threshold: u32,
+    /// Percentage of cold bytes from which a clone that stays mixed is hinted cold. 100 is off.
+    pub cloning_cold_threshold: u32,
+    /// Whether not-cold contexts that do not bound a clone are kept all the same.
+    pub keep_all_not_cold_contexts: bool,
+    /// Lists only cold contexts of at least this percentage of the largest. 100 is off.
+    pub min_percent_max_cold_size: u32,
+    /// How many of the largest cold contexts have their path through the graph repaired.
+    pub top_n_important: u32,
+    /// Whether that repair is made.
+    pub fixup_important: bool,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            lifetime_access_density_cold_threshold: 0.05,
+            ave_lifetime_cold_threshold: 200,
+            min_ave_lifetime_access_density_hot_threshold: 1000,
+            use_hot_hints: false,
+            matching_cold_threshold: 100,
+            callsite_cold_threshold: 100,
+            cloning_cold_threshold: 100,
+            keep_all_not_cold_contexts: false,
+            min_percent_max_cold_size: 100,
+            top_n_important: 10,
+            fixup_important: true,
+        }
+    }
+}
+
+impl Thresholds {
+    /// The type that clang gives a context with this usage.
+    #[inline]
+    pub fn classify(&self, usage: Usage) -> AllocType {
+        let means = usage.means();
+        let hot_above = self.min_ave_lifetime_access_density_hot_threshold as f32;
+        if self.is_cold(means) {
+            AllocType::Cold
+        } else if self.use_hot_hints && means.density > hot_above {
+            AllocType::Hot
+        } else {
+            AllocType::NotCold
+        }
+    }
+
+    /// Whether these means are both on the cold side.
+    #[inline]
+    pub fn is_cold(&self, means: Means) -> bool {
+        // LLVM's product is 32 bits wide too.
+        let milliseconds = self.ave_lifetime_cold_threshold.wrapping_mul(1000) as f32;
+        means.density < self.lifetime_access_density_cold_threshold
+            && means.lifetime >= milliseconds
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edges_fall_as_in_f32() {
+        let thresholds = Thresholds { use_hot_hints: true, ..Thresholds::default() };
+        for (allocations, lifetime, density, expected) in [
+            (1, 200_000, 4, AllocType::Cold),
+            (1, 199_999, 4, AllocType::NotCold),
+            (1, 200_000, 5, AllocType::NotCold),
+            (100, 19_999_999, 0, AllocType::Cold),
+            (1, 0, 100_000, AllocType::NotCold),
+            (1, 0, 100_001, AllocType::Hot),
+            (0, 200_000, 0, AllocType::NotCold),
+        ] {
+            let usage = Usage { allocations, bytes: 1, lifetime, density };
+            assert_eq!(thresholds.classify(usage), expected, "{usage:?}");
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Sharded tries and the zero-copy index of memfleet.

@@ -1,0 +1,1 @@
+//! Hint prediction, exports and reports over a memfleet index.
