@@ -1,5 +1,6 @@
 //! LLVM MemProf's vocabulary and byte formats. Nothing here touches files or starts threads.
 
+pub mod build_log;
 mod counters;
 mod data_access;
 mod field;

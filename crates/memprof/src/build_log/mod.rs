@@ -1,0 +1,157 @@
+//! Reads what clang and lld 19 to 22 print about MemProf, amid the rest of a build's output.
+//!
+//! A context is printed once per module, inlined copy and clone, so lines are keyed by hash and
+//! never added. A [`Tally`] gathers lines, in any order and in any number of parts;
+//! [`Tally::finish`] then settles their conflicts.
+//!
+//! ```
+//! use memfleet_memprof::build_log::{BuildLog, Outcome};
+//!
+//! let line = "MemProf hinting: Total size for full allocation context hash 7 \
+//!             and single alloc type cold: 100\n";
+//! let log = BuildLog::parse(line.repeat(3).as_bytes());
+//! assert_eq!(log.contexts()[0].outcome, Outcome::Cold);
+//! assert_eq!(log.cold_bytes(), 100);
+//! ```
+
+mod line;
+mod message;
+mod tally;
+
+pub use line::chunks;
+pub use tally::Tally;
+
+use crate::{AllocType, ContextHash, LocationHash};
+
+/// What a build reported for a context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// Some line hints it cold. Lines that do not are about copies that it never runs.
+    Cold,
+    /// Lines decide its hint, and none hints it cold.
+    NotCold,
+    /// No line decides its hint.
+    Absent,
+}
+
+impl Outcome {
+    /// The name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cold => "cold",
+            Self::NotCold => "notcold",
+            Self::Absent => "absent",
+        }
+    }
+}
+
+/// All that the lines with one context hash say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoggedContext {
+    /// The context.
+    pub hash: ContextHash,
+    /// Its `TotalSize` in the profile that the compiler was given.
+    pub bytes: u64,
+    /// Its type in that profile, if a line tells.
+    pub alloc_type: Option<AllocType>,
+    /// `Absent` if it was matched to an allocation and then dropped.
+    pub outcome: Outcome,
+    /// Whether it is reported not cold, yet runs with a cold hint because a threshold fired.
+    pub overruled: bool,
+}
+
+/// What LLVM 19, which prints no context hashes, reports at compile time for one allocation site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoggedSite {
+    /// The site.
+    pub hash: LocationHash,
+    /// The sum over its distinct lines.
+    pub bytes: u128,
+    /// The part of it that is hinted cold.
+    pub cold_bytes: u128,
+}
+
+/// What LLVM 19 reports at the link. Its lines name neither a context nor a site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LinkEntries {
+    /// How many distinct entries there are.
+    pub count: usize,
+    /// Their sum.
+    pub bytes: u128,
+    /// The part of it that is cold after cloning.
+    pub cold_bytes: u128,
+}
+
+/// How many lines of each kind were read. Other output is not counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LineCounts {
+    /// Lines that decide a hint: those of `-memprof-report-hinted-sizes`.
+    pub decisions: u64,
+    /// Lines that match a context to an allocation: `-memprof-print-match-info`, `-Rpass=memprof`.
+    pub matches: u64,
+    /// Lines that hold only pieces of messages, as when compilers share one stderr. None is used.
+    pub torn: u64,
+}
+
+/// The deduplicated content of one build's logs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BuildLog {
+    contexts: Vec<LoggedContext>,
+    /// Sorted. Sizes that were printed for a hash and lost to another.
+    outvoted: Vec<(ContextHash, u64)>,
+    sites: Vec<LoggedSite>,
+    link_entries: LinkEntries,
+    clones: usize,
+    lines: LineCounts,
+}
+
+impl BuildLog {
+    /// Reads one log on this thread.
+    pub fn parse(text: &[u8]) -> Self {
+        Tally::of(text).finish()
+    }
+
+    /// Every context that a line names, by hash.
+    pub fn contexts(&self) -> &[LoggedContext] {
+        &self.contexts
+    }
+
+    /// The context with this hash, if a line names it.
+    pub fn context(&self, hash: ContextHash) -> Option<&LoggedContext> {
+        let place = self.contexts.binary_search_by_key(&hash, |context| context.hash);
+        place.ok().map(|place| &self.contexts[place])
+    }
+
+    /// Whether some line gave this size for this context, and other lines prevailed.
+    pub fn is_outvoted(&self, hash: ContextHash, bytes: u64) -> bool {
+        self.outvoted.binary_search(&(hash, bytes)).is_ok()
+    }
+
+    /// LLVM 19's sites, by hash.
+    pub fn sites(&self) -> &[LoggedSite] {
+        &self.sites
+    }
+
+    /// LLVM 19's link.
+    pub fn link_entries(&self) -> LinkEntries {
+        self.link_entries
+    }
+
+    /// How many distinct function clones the link's remarks name.
+    pub fn clones(&self) -> usize {
+        self.clones
+    }
+
+    /// What was read.
+    pub fn lines(&self) -> LineCounts {
+        self.lines
+    }
+
+    /// All bytes reported cold, in every form of line.
+    pub fn cold_bytes(&self) -> u128 {
+        let cold = self.contexts.iter().filter(|context| context.outcome == Outcome::Cold);
+        cold.map(|context| u128::from(context.bytes)).sum::<u128>()
+            + self.sites.iter().map(|site| site.cold_bytes).sum::<u128>()
+            + self.link_entries.cold_bytes
+    }
+}
