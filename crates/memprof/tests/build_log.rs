@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use memfleet_memprof::build_log::{
-    BuildLog, LinkEntries, LoggedContext, LoggedSite, Outcome, Tally, chunks,
+    BuildLog, LinkEntry, LoggedContext, LoggedSite, Outcome, Tally, chunks,
 };
 use memfleet_memprof::{AllocType, ContextHash, LocationHash};
 use proptest::prelude::*;
@@ -109,7 +109,8 @@ fn llvm_19_is_keyed_by_location_type_and_sum() {
     let log = BuildLog::parse(text.repeat(2).as_bytes());
     let site = |hash, bytes, cold_bytes| LoggedSite { hash: LocationHash(hash), bytes, cold_bytes };
     assert_eq!(log.sites(), [site(4, 8, 0), site(9, 160, 130)]);
-    assert_eq!(log.link_entries(), LinkEntries { count: 3, bytes: 1006, cold_bytes: 500 });
+    let entry = |number, bytes, cold| LinkEntry { number, bytes, cold };
+    assert_eq!(log.link_entries(), [entry(1, 500, true), entry(2, 500, false), entry(3, 6, false)]);
     assert_eq!(log.cold_bytes(), 630);
 }
 

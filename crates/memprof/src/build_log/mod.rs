@@ -60,6 +60,13 @@ pub struct LoggedContext {
     pub overruled: bool,
 }
 
+impl LoggedContext {
+    /// Its size if it is reported cold, and otherwise 0.
+    pub fn cold_bytes(&self) -> u128 {
+        if self.outcome == Outcome::Cold { self.bytes.into() } else { 0 }
+    }
+}
+
 /// What LLVM 19, which prints no context hashes, reports at compile time for one allocation site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LoggedSite {
@@ -71,15 +78,15 @@ pub struct LoggedSite {
     pub cold_bytes: u128,
 }
 
-/// What LLVM 19 reports at the link. Its lines name neither a context nor a site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LinkEntries {
-    /// How many distinct entries there are.
-    pub count: usize,
-    /// Their sum.
-    pub bytes: u128,
-    /// The part of it that is cold after cloning.
-    pub cold_bytes: u128,
+/// What LLVM 19 reports at the link, for contexts that it trimmed together and does not name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LinkEntry {
+    /// Its number in that one link.
+    pub number: u64,
+    /// The sum of its contexts.
+    pub bytes: u64,
+    /// Whether it is cold after cloning.
+    pub cold: bool,
 }
 
 /// How many lines of each kind were read. Other output is not counted.
@@ -100,7 +107,7 @@ pub struct BuildLog {
     /// Sorted. Sizes that were printed for a hash and lost to another.
     outvoted: Vec<(ContextHash, u64)>,
     sites: Vec<LoggedSite>,
-    link_entries: LinkEntries,
+    link_entries: Vec<LinkEntry>,
     clones: usize,
     lines: LineCounts,
 }
@@ -132,9 +139,9 @@ impl BuildLog {
         &self.sites
     }
 
-    /// LLVM 19's link.
-    pub fn link_entries(&self) -> LinkEntries {
-        self.link_entries
+    /// LLVM 19's link, by number.
+    pub fn link_entries(&self) -> &[LinkEntry] {
+        &self.link_entries
     }
 
     /// How many distinct function clones the link's remarks name.
@@ -149,9 +156,9 @@ impl BuildLog {
 
     /// All bytes reported cold, in every form of line.
     pub fn cold_bytes(&self) -> u128 {
-        let cold = self.contexts.iter().filter(|context| context.outcome == Outcome::Cold);
-        cold.map(|context| u128::from(context.bytes)).sum::<u128>()
+        let cold_entries = self.link_entries.iter().filter(|entry| entry.cold);
+        self.contexts.iter().map(LoggedContext::cold_bytes).sum::<u128>()
             + self.sites.iter().map(|site| site.cold_bytes).sum::<u128>()
-            + self.link_entries.cold_bytes
+            + cold_entries.map(|entry| u128::from(entry.bytes)).sum::<u128>()
     }
 }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::line::{self, Line};
 use super::message::{Facts, Message};
-use super::{BuildLog, LineCounts, LinkEntries, LoggedContext, LoggedSite, Outcome};
+use super::{BuildLog, LineCounts, LinkEntry, LoggedContext, LoggedSite, Outcome};
 use crate::{AllocType, ContextHash, LocationHash};
 
 /// The lines of some part of a build's output. Merging is associative and commutative.
@@ -100,7 +100,7 @@ impl Tally {
     pub fn finish(self) -> BuildLog {
         let mut log = BuildLog {
             sites: sum_sites(self.sites),
-            link_entries: sum_link_entries(&self.link_entries),
+            link_entries: list_link_entries(self.link_entries),
             clones: self.clones.len(),
             lines: self.lines,
             ..BuildLog::default()
@@ -162,11 +162,9 @@ fn sum_sites(lines: HashSet<(LocationHash, u64, u8)>) -> Vec<LoggedSite> {
     lines.chunk_by(|left, right| left.0 == right.0).map(sum).collect()
 }
 
-fn sum_link_entries(entries: &HashMap<(u64, u64), bool>) -> LinkEntries {
-    let sizes = entries.iter().map(|(&(_, bytes), &cold)| (u128::from(bytes), cold));
-    LinkEntries {
-        count: entries.len(),
-        bytes: sizes.clone().map(|(bytes, _)| bytes).sum(),
-        cold_bytes: sizes.filter_map(|(bytes, cold)| cold.then_some(bytes)).sum(),
-    }
+fn list_link_entries(entries: HashMap<(u64, u64), bool>) -> Vec<LinkEntry> {
+    let entry = |((number, bytes), cold)| LinkEntry { number, bytes, cold };
+    let mut entries: Vec<_> = entries.into_iter().map(entry).collect();
+    entries.sort_unstable();
+    entries
 }
