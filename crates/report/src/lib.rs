@@ -1,1 +1,3 @@
 //! Hint prediction, exports and reports over a memfleet index.
+
+pub mod names;
