@@ -3,6 +3,7 @@
 pub mod build_log;
 mod counters;
 mod data_access;
+mod digest_map;
 mod field;
 mod frame;
 mod identity;
@@ -13,11 +14,12 @@ mod thresholds;
 
 pub use counters::{Counters, Means, Span, Usage};
 pub use data_access::{DataAccess, DataId, SampledData};
+pub use digest_map::DigestMap;
 pub use field::Field;
 pub use frame::{ContextHash, Frame, Guid, Location, LocationHash, canonical_name};
 pub use identity::{BuildId, Digest};
 pub use jagged::Jagged;
-pub use run::{Blindness, Losses, ModuleLoss, Process, Run};
+pub use run::{Blindness, Losses, ModuleLoss, Process, Run, RunConflict};
 pub use source::{
     Allocator, CallId, CallTraits, ContextId, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, NamedFrame,
     Samples, Sink, Source, Step,

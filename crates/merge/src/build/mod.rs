@@ -1,0 +1,95 @@
+//! Sums one program's runs, profiles and indexes.
+
+mod absorb;
+mod calls;
+mod finish;
+mod order;
+mod stacks;
+mod tallies;
+
+use memfleet_memprof::{
+    CallId, CallTraits, ContextId, DataAccess, Guid, Jagged, Losses, NamedFrame, Run, Samples, Sink,
+    Step,
+};
+
+use self::calls::Calls;
+use self::stacks::Stacks;
+use self::tallies::{Block, Entry, Tallies};
+use crate::tally::Tally;
+
+/// How many entries ahead a run is told what will be read.
+const LOOKAHEAD: usize = 8;
+
+/// One program while it is being merged. Its memory follows distinct stacks, not runs.
+///
+/// It adds whatever it is given: counting each run once is the caller's part.
+#[derive(Default)]
+pub struct ProgramBuilder {
+    calls: Calls,
+    stacks: Stacks,
+    tallies: Tallies,
+    runs: Vec<Run>,
+    losses: Losses,
+    data_access: DataAccess,
+}
+
+impl ProgramBuilder {
+    /// Whether no run was added.
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    /// Adds bytes that are missing from the contexts, or in doubt.
+    pub fn add_losses(&mut self, losses: &Losses) {
+        self.losses.merge(losses);
+    }
+}
+
+impl Sink for ProgramBuilder {
+    fn add_call(&mut self, frames: &[NamedFrame]) -> CallId {
+        let frames: Vec<_> = frames.iter().map(|frame| self.calls.add_frame(frame)).collect();
+        self.calls.add_call(&frames)
+    }
+
+    fn add_traits(&mut self, call: CallId, traits: CallTraits) {
+        self.calls.add_traits(call, traits);
+    }
+
+    fn add_callees(&mut self, call: CallId, callees: &[Guid]) {
+        for (&callee, rank) in callees.iter().zip(0..) {
+            self.calls.add_callee(call, rank, callee);
+        }
+    }
+
+    fn add_stacks(&mut self, batches: Vec<Jagged<Step>>) -> Vec<ContextId> {
+        self.stacks.add(batches, &self.calls)
+    }
+
+    fn add_runs(&mut self, runs: &[impl Samples]) {
+        self.runs.extend(runs.iter().map(|samples| samples.run().clone()));
+        self.tallies.update(self.stacks.len(), runs, Samples::entries, add_entries);
+    }
+
+    fn add_data_access(&mut self, data: &DataAccess, weight: u64) {
+        self.data_access.merge(data, weight);
+    }
+}
+
+fn add_entries(samples: &impl Samples, entries: &[Entry], block: &mut Block) {
+    let run = samples.run();
+    entries.iter().take(LOOKAHEAD).for_each(|&(_, key)| samples.prefetch(key));
+    let mut ahead = entries.iter().skip(LOOKAHEAD);
+    let mut read = |key| {
+        if let Some(&(_, key)) = ahead.next() {
+            samples.prefetch(key);
+        }
+        Tally::of_entry(samples.sample(key))
+    };
+    for same_context in entries.chunk_by(|a, b| a.0 == b.0) {
+        let (context, first) = same_context[0];
+        let mut tally = read(first);
+        same_context[1..].iter().for_each(|&(_, key)| tally.merge(&read(key)));
+        tally.close_run(run);
+        block.add(context, &tally);
+    }
+}

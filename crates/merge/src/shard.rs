@@ -1,0 +1,144 @@
+//! A shard: a fixed number of neighbouring contexts, as a trie rooted at the outermost call.
+//!
+//! ```text
+//! contexts, outermost first      node    0  1  2  3
+//!   main > load > grow           parent  -  0  1  0
+//!   main > serve                 step    main  load  grow  serve      leaves 2, 3
+//! ```
+
+use memfleet_memprof::{ContextId, MAX_CONTEXT_FRAMES, Step};
+use prefetch_index::prefetch_index;
+
+use crate::packed::{Packed, PackedRows};
+use crate::tally::COLUMNS;
+
+pub(crate) const SHARD_CONTEXTS: usize = 4096;
+const NO_PARENT: u32 = u32::MAX;
+const LOOKAHEAD: usize = 6;
+const STEPS_PER_CACHE_LINE: usize = 16;
+
+#[derive(rkyv::Archive, rkyv::Serialize)]
+pub(crate) struct StoredShard {
+    /// Each node's parent and step.
+    nodes: Vec<[u32; 2]>,
+    leaves: Vec<u32>,
+    tallies: Packed<COLUMNS>,
+}
+
+impl StoredShard {
+    /// `stacks` run from the innermost step, and come sorted from the outermost.
+    pub fn new(
+        stacks: &[&[Step]],
+        renumber: impl Fn(Step) -> Step,
+        tallies: Packed<COLUMNS>,
+    ) -> Self {
+        let mut nodes = Vec::with_capacity(8 * SHARD_CONTEXTS);
+        let mut leaves = Vec::with_capacity(SHARD_CONTEXTS);
+        let mut previous: &[Step] = &[];
+        let mut path = vec![NO_PARENT];
+        for (number, stack) in stacks.iter().enumerate() {
+            if let Some(ahead) = stacks.get(number + LOOKAHEAD) {
+                ahead.chunks(STEPS_PER_CACHE_LINE).for_each(|line| prefetch_index(line, 0));
+            }
+            let outer_pairs = stack.iter().rev().zip(previous.iter().rev());
+            let shared = outer_pairs.take_while(|(step, other)| step == other).count();
+            path.truncate(1 + shared);
+            for &step in stack[..stack.len() - shared].iter().rev() {
+                nodes.push([path[path.len() - 1], renumber(step).0]);
+                path.push(nodes.len() as u32 - 1);
+            }
+            leaves.push(path[path.len() - 1]);
+            previous = stack;
+        }
+        Self { nodes, leaves, tallies }
+    }
+
+    /// About how many bytes the archive takes.
+    pub fn size_hint(&self) -> usize {
+        size_of_val(&*self.nodes) + 100 * self.leaves.len()
+    }
+}
+
+/// One physical call in a shard's trie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// The next outer call's node, which has a lower number.
+    pub parent: Option<u32>,
+    /// The call.
+    pub step: Step,
+}
+
+/// Neighbouring contexts of a program, as a trie rooted at the outermost call.
+///
+/// Nodes are numbered depth-first. A context's leaf may have children.
+pub struct Shard<'a> {
+    first_context: u32,
+    nodes: &'a [rkyv::Archived<[u32; 2]>],
+    leaves: &'a [rkyv::Archived<u32>],
+    pub(crate) tallies: PackedRows<'a, COLUMNS>,
+}
+
+impl<'a> Shard<'a> {
+    /// `None` unless the shard has `contexts` contexts and every number in it is in range.
+    pub(crate) fn new(
+        stored: &'a ArchivedStoredShard,
+        position: usize,
+        contexts: usize,
+        calls: usize,
+    ) -> Option<Self> {
+        let shard = Self {
+            first_context: (position * SHARD_CONTEXTS).try_into().ok()?,
+            nodes: &stored.nodes,
+            leaves: &stored.leaves,
+            tallies: PackedRows::new(&stored.tallies, contexts)?,
+        };
+        let mut depths = Vec::<u32>::with_capacity(shard.nodes());
+        for number in 0..shard.nodes() {
+            let Node { parent, step } = shard.node(number as u32);
+            let above = parent.map_or(Some(&0), |parent| depths.get(parent as usize))?;
+            if step.call().0 as usize >= calls || *above as usize >= MAX_CONTEXT_FRAMES {
+                return None;
+            }
+            depths.push(above + 1);
+        }
+        let in_range = shard.leaves.iter().all(|leaf| (leaf.to_native() as usize) < shard.nodes());
+        (in_range && shard.leaves.len() == contexts).then_some(shard)
+    }
+
+    /// The shard's contexts.
+    pub fn context_ids(
+        &self,
+    ) -> impl ExactSizeIterator<Item = ContextId> + DoubleEndedIterator + Clone + use<> {
+        (self.first_context..self.first_context + self.leaves.len() as u32).map(ContextId)
+    }
+
+    /// The node of the innermost call of one of the shard's contexts.
+    #[inline]
+    pub fn leaf(&self, context: ContextId) -> u32 {
+        self.leaves[(context.0 - self.first_context) as usize].into()
+    }
+
+    /// The number of nodes.
+    #[inline]
+    pub fn nodes(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// One node.
+    #[inline]
+    pub fn node(&self, number: u32) -> Node {
+        let [parent, step] = self.nodes[number as usize].map(u32::from);
+        Node { parent: (parent != NO_PARENT).then_some(parent), step: Step(step) }
+    }
+
+    /// The steps from a node to the outermost call.
+    #[inline]
+    pub fn steps_from(&self, number: u32) -> impl Iterator<Item = Step> + Clone {
+        let mut next = Some(number);
+        std::iter::from_fn(move || {
+            let node = self.node(next?);
+            next = node.parent;
+            Some(node.step)
+        })
+    }
+}
