@@ -4,8 +4,8 @@ use memfleet_memprof::{Digest, Run};
 use rkyv::Archived;
 
 use crate::layout::{
-    Directory, FORMAT_VERSION, HEADER_LEN, Head, IndexError, MAGIC, Placement, Section, TRAILER_LEN,
-    copy_out,
+    Directory, FORMAT_VERSION, HEADER_LEN, Head, IndexError, MAGIC, Placement, Section,
+    TRAILER_LEN, copy_out,
 };
 use crate::{Program, ProgramSummary};
 

@@ -59,10 +59,11 @@ impl IndexedRuns {
                         .map_err(|cause| Overlap { parts: [holder, position], cause })?;
                     resolved.contained[position] = true;
                 }
-                None => resolved.runs.extend(
-                    (part.runs.into_iter())
-                        .map(|(program, run)| (run.id, IndexedRun { part: position, program, run })),
-                ),
+                None => {
+                    resolved.runs.extend((part.runs.into_iter()).map(|(program, run)| {
+                        (run.id, IndexedRun { part: position, program, run })
+                    }))
+                }
             }
         }
         Ok(resolved)
@@ -87,7 +88,9 @@ impl IndexedRuns {
         let mut shared = 0;
         for (program, run) in &part.runs {
             if let Some(held) = self.get(run.id).filter(|held| held.part == holder) {
-                held.run.check_covers(&held.program, run, Some(program)).map_err(|e| e.to_string())?;
+                held.run
+                    .check_covers(&held.program, run, Some(program))
+                    .map_err(|e| e.to_string())?;
                 shared += 1;
             }
         }

@@ -1,8 +1,8 @@
 //! One program of an index, ready to read.
 
 use memfleet_memprof::{
-    CallId, CallTraits, ContextHash, ContextId, Counters, DataAccess, Frame, Guid, Jagged, Location,
-    MAX_INLINE_DEPTH, Step, Usage,
+    CallId, CallTraits, ContextHash, ContextId, Counters, DataAccess, Frame, Guid, Jagged,
+    Location, MAX_INLINE_DEPTH, Step, Usage,
 };
 use rayon::prelude::*;
 

@@ -8,8 +8,8 @@ mod stacks;
 mod tallies;
 
 use memfleet_memprof::{
-    CallId, CallTraits, ContextId, DataAccess, Guid, Jagged, Losses, NamedFrame, Run, Samples, Sink,
-    Step,
+    CallId, CallTraits, ContextId, DataAccess, Guid, Jagged, Losses, NamedFrame, Run, Samples,
+    Sink, Step,
 };
 
 use self::calls::Calls;
