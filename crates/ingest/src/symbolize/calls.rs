@@ -1,0 +1,205 @@
+//! What the machine code says of a call: whether it names its target, and has a landing pad.
+
+use std::ops::Range;
+
+use gimli::{
+    BaseAddresses, DwEhPe, EhFrame, EhFrameHdr, FrameDescriptionEntry, LittleEndian,
+    ParsedEhFrameHdr, Reader, UnwindSection,
+};
+use memfleet_memprof::CallTraits;
+
+use super::Bytes;
+use crate::binaries::Elf;
+
+/// The longest call, without its prefixes.
+const LONGEST_CALL: u64 = 7;
+
+pub(super) struct Code<'a> {
+    file: &'a Elf,
+    text: Vec<Range<u64>>,
+    offset_tables: Vec<Range<u64>>,
+    unwinding: Option<Unwinding<'a>>,
+}
+
+struct Unwinding<'a> {
+    frames: EhFrame<Bytes<'a>>,
+    index: ParsedEhFrameHdr<Bytes<'a>>,
+    bases: BaseAddresses,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(file: &'a Elf) -> Self {
+        let offset_tables = [".got", ".got.plt"].iter().filter_map(|name| file.section(name));
+        Self {
+            file,
+            text: file.code_sections().map(|section| section.addresses.clone()).collect(),
+            offset_tables: offset_tables.map(|section| section.addresses.clone()).collect(),
+            unwinding: Unwinding::new(file),
+        }
+    }
+
+    /// The traits of the call whose last byte is at `address`, as far as they can be told.
+    pub fn traits(&self, address: u64) -> CallTraits {
+        let landing = match self.has_landing_pad(address) {
+            Some(true) => CallTraits::INVOKE,
+            Some(false) => CallTraits::PLAIN,
+            None => CallTraits::empty(),
+        };
+        landing | self.target_kind(address).unwrap_or_default()
+    }
+
+    /// Instructions cannot be decoded backward with certainty, so each reading is tried in turn.
+    fn target_kind(&self, address: u64) -> Option<CallTraits> {
+        let text = self.text.iter().find(|text| text.contains(&address))?;
+        let end = address + 1;
+        let start = end.saturating_sub(LONGEST_CALL).max(text.start);
+        let bytes = self.file.loaded_from(start)?.get(..(end - start) as usize)?;
+        let target =
+            bytes.last_chunk().map(|&by| end.wrapping_add_signed(i32::from_le_bytes(by).into()));
+        let target_in = |ranges: &[Range<u64>]| {
+            ranges.iter().any(|range| target.is_some_and(|at| range.contains(&at)))
+        };
+        let indirect = ends_with_indirect_call(bytes);
+        let direct = match bytes {
+            [.., 0xe8, _, _, _, _] => {
+                target_in(&self.text) && (!indirect || self.starts_function(target?))
+            }
+            [.., 0xff, 0x15, _, _, _, _] => target_in(&self.offset_tables),
+            _ => false,
+        };
+        if direct { Some(CallTraits::DIRECT) } else { indirect.then_some(CallTraits::INDIRECT) }
+    }
+
+    /// Whether a call could go to `address`. The stubs of a linkage table share one unwind entry.
+    fn starts_function(&self, address: u64) -> bool {
+        let mut tables =
+            [".plt", ".plt.sec", ".plt.got"].iter().filter_map(|name| self.file.section(name));
+        let function = self.unwinding.as_ref().and_then(|tables| tables.function_at(address).ok());
+        function.is_some_and(|function| function.initial_address() == address)
+            || tables.any(|table| table.addresses.contains(&address))
+    }
+
+    fn has_landing_pad(&self, address: u64) -> Option<bool> {
+        let function = match self.unwinding.as_ref()?.function_at(address) {
+            Err(gimli::Error::NoUnwindInfoForAddress) => return Some(false),
+            function => function.ok()?,
+        };
+        let Some(table) = function.lsda() else { return Some(false) };
+        let table = Bytes::new(self.file.loaded_from(table.direct().ok()?)?, LittleEndian);
+        lands(table, address.wrapping_sub(function.initial_address())).ok()
+    }
+}
+
+impl<'a> Unwinding<'a> {
+    fn new(file: &'a Elf) -> Option<Self> {
+        let (index, frames) = (file.section(".eh_frame_hdr")?, file.section(".eh_frame")?);
+        let bases = BaseAddresses::default()
+            .set_eh_frame_hdr(index.addresses.start)
+            .set_eh_frame(frames.addresses.start);
+        Some(Self {
+            frames: EhFrame::new(file.content(frames), LittleEndian),
+            index: EhFrameHdr::new(file.content(index), LittleEndian).parse(&bases, 8).ok()?,
+            bases,
+        })
+    }
+
+    fn function_at(&self, address: u64) -> gimli::Result<FrameDescriptionEntry<Bytes<'a>>> {
+        let table = self.index.table().ok_or(gimli::Error::NoUnwindInfoForAddress)?;
+        // gimli's own `fde_for_address` subtracts these two unchecked.
+        let entry = table.lookup(address, &self.bases)?.direct()?;
+        let offset = entry.wrapping_sub(self.index.eh_frame_ptr().direct()?) as usize;
+        let function =
+            self.frames.fde_from_offset(&self.bases, offset.into(), EhFrame::cie_from_offset)?;
+        function.contains(address).then_some(function).ok_or(gimli::Error::NoUnwindInfoForAddress)
+    }
+}
+
+/// Whether the bytes end with `ff /2`, a call through a register or memory.
+fn ends_with_indirect_call(bytes: &[u8]) -> bool {
+    (0..bytes.len()).any(|start| match bytes[start..] {
+        [0xff, operand, ref rest @ ..] if operand >> 3 & 7 == 2 => {
+            let (mode, register) = (operand >> 6, operand & 7);
+            let scaled = mode != 3 && register == 4;
+            let base = if scaled { rest.first().map(|scale| scale & 7) } else { Some(register) };
+            let displacement = match (mode, base) {
+                (0, Some(5)) | (2, _) => 4,
+                (1, _) => 1,
+                _ => 0,
+            };
+            rest.len() == usize::from(scaled) + displacement
+        }
+        _ => false,
+    })
+}
+
+/// Whether a function's exception table has a landing pad for the call `offset` bytes into it.
+///
+/// ```text
+/// encoding [base of landing pads]   encoding [offset of types]   encoding size-of-call-sites
+/// then, in order of address:   start  length  landing-pad-or-0  action
+/// ```
+fn lands(mut table: Bytes, offset: u64) -> gimli::Result<bool> {
+    let pads = DwEhPe(table.read_u8()?);
+    if !pads.is_absent() {
+        read_encoded(&mut table, pads)?;
+    }
+    if !DwEhPe(table.read_u8()?).is_absent() {
+        table.skip_leb128()?;
+    }
+    let encoding = DwEhPe(table.read_u8()?);
+    let size = table.read_uleb128()?;
+    let mut sites = table.split(size as usize)?;
+    while !sites.is_empty() {
+        let mut field = || read_encoded(&mut sites, encoding);
+        let (start, length, pad) = (field()?, field()?, field()?);
+        let Some(inside) = offset.checked_sub(start) else { break };
+        if inside < length {
+            return Ok(pad != 0);
+        }
+        sites.skip_leb128()?;
+    }
+    Ok(false)
+}
+
+#[inline]
+fn read_encoded(bytes: &mut Bytes, encoding: DwEhPe) -> gimli::Result<u64> {
+    match encoding.format() {
+        gimli::DW_EH_PE_uleb128 | gimli::DW_EH_PE_sleb128 => bytes.read_uleb128(),
+        gimli::DW_EH_PE_udata2 | gimli::DW_EH_PE_sdata2 => bytes.read_u16().map(u64::from),
+        gimli::DW_EH_PE_udata4 | gimli::DW_EH_PE_sdata4 => bytes.read_u32().map(u64::from),
+        _ => bytes.read_u64(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_addressing_mode_of_an_indirect_call_is_known() {
+        for call in [
+            &[0xff, 0xd0][..],               // call *%rax
+            &[0x41, 0xff, 0x14, 0x24],       // call *(%r12)
+            &[0xff, 0x50, 0x10],             // call *16(%rax)
+            &[0xff, 0x54, 0x24, 0x08],       // call *8(%rsp)
+            &[0xff, 0x90, 0, 1, 0, 0],       // call *256(%rax)
+            &[0xff, 0x15, 0, 1, 0, 0],       // call *256(%rip)
+            &[0xff, 0x14, 0xc5, 0, 1, 0, 0], // call *256(,%rax,8)
+        ] {
+            assert!(ends_with_indirect_call(call), "{call:x?}");
+            assert!(!ends_with_indirect_call(&call[..call.len() - 1]), "{call:x?}");
+        }
+        assert!(!ends_with_indirect_call(&[0xff, 0xe0])); // jmp *%rax
+    }
+
+    #[test]
+    fn only_call_sites_with_a_pad_land() {
+        let table = [
+            0xff, 0xff, 0x01, 8, // no base, no types, 8 bytes of call sites in LEB128
+            4, 5, 40, 0, // 4..9 lands at 40
+            9, 20, 0, 0, // 9..29 does not
+        ];
+        let lands = |offset| lands(Bytes::new(&table, LittleEndian), offset).unwrap();
+        assert_eq!([3, 4, 8, 9, 29].map(lands), [false, true, true, false, false]);
+    }
+}

@@ -1,0 +1,111 @@
+//! A function's name and first line, gathered from its entry and those that it refers to.
+
+use std::sync::Arc;
+
+use gimli::{AttributeValue, UnitOffset};
+use memfleet_memprof::{Guid, canonical_name};
+
+use super::Damage;
+use super::debug_info::Units;
+use super::entries::read_attributes;
+use super::unit::UnitRef;
+
+/// A copy refers to its original, and that to its declaration. Far longer chains are cycles.
+const MAX_REFERENCES: usize = 32;
+
+pub(super) struct Function {
+    pub name: Arc<str>,
+    pub guid: Guid,
+    pub first_line: u32,
+    /// Whether `-gmlt` alone has left it without the linkage name and first line that it has.
+    pub lacks_profiling_info: bool,
+}
+
+/// The first value of each attribute along a chain of entries.
+struct Description<'r, 'a> {
+    linkage_name: Option<&'a [u8]>,
+    name: Option<&'a [u8]>,
+    first_line: Option<u32>,
+    /// The unit of the last entry. After link-time optimization it need not be that of the first.
+    home: UnitRef<'r, 'a>,
+}
+
+impl Function {
+    /// `None` if it has no name.
+    pub fn read<'a>(
+        units: &Units<'a>,
+        unit: UnitRef<'_, 'a>,
+        entry: UnitOffset,
+    ) -> Result<Option<Self>, Damage> {
+        let description = describe(units, unit, entry)?;
+        let Some(name) = description.linkage_name.or(description.name) else { return Ok(None) };
+        let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Into::into);
+        let bare = description.linkage_name.is_none() && description.first_line.is_none();
+        Ok(Some(Self {
+            guid: Guid::of(&name),
+            name: canonical_name(&name).into(),
+            first_line: description.first_line.unwrap_or(0),
+            lacks_profiling_info: bare && lacks_profiling_info(units, description.home)?,
+        }))
+    }
+}
+
+/// Whether a unit was compiled with `-gmlt` and without `-fdebug-info-for-profiling`.
+///
+/// No attribute says so, but then no function has more than a name. Nor do the initializers that
+/// clang makes up for global variables, so a unit of nothing else is given the benefit of the doubt.
+pub(super) fn lacks_profiling_info<'a>(
+    units: &Units<'a>,
+    unit: UnitRef<'_, 'a>,
+) -> Result<bool, Damage> {
+    let outline = unit.outline()?;
+    if outline.described || !unit.unit.c_family {
+        return Ok(false);
+    }
+    for entry in outline.functions() {
+        let function = describe(units, unit, entry)?;
+        if !function.name.is_some_and(|name| name.starts_with(b"__cxx_global_")) {
+            return Ok(function.linkage_name.is_none() && function.first_line.is_none());
+        }
+    }
+    Ok(outline.functions().len() == 0)
+}
+
+fn describe<'r, 'a>(
+    units: &'r Units<'a>,
+    mut unit: UnitRef<'r, 'a>,
+    mut entry: UnitOffset,
+) -> Result<Description<'r, 'a>, Damage> {
+    let (mut linkage_name, mut name, mut first_line) = (None, None, None);
+    for _ in 0..MAX_REFERENCES {
+        let mut next = None;
+        read_attributes(unit.unit, entry, |attribute| match attribute.name() {
+            gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
+                linkage_name.get_or_insert((unit, attribute.raw_value()));
+            }
+            gimli::DW_AT_name => {
+                name.get_or_insert((unit, attribute.raw_value()));
+            }
+            gimli::DW_AT_decl_line => first_line = first_line.or(attribute.udata_value()),
+            gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
+                next = Some(attribute.raw_value());
+            }
+            _ => {}
+        })?;
+        (unit, entry) = match next.filter(|_| linkage_name.is_none() || first_line.is_none()) {
+            Some(AttributeValue::UnitRef(entry)) => (unit, entry),
+            Some(reference) => units.follow(unit, reference)?,
+            None => {
+                // Strings are scattered over many pages, so only the one that counts is read.
+                let text = |(unit, value): (UnitRef<'r, 'a>, _)| unit.string(value);
+                return Ok(Description {
+                    name: name.filter(|_| linkage_name.is_none()).map(text).transpose()?,
+                    linkage_name: linkage_name.map(text).transpose()?,
+                    first_line: first_line.map(|line| line as u32),
+                    home: unit,
+                });
+            }
+        };
+    }
+    Err(Damage::Reference)
+}

@@ -1,0 +1,48 @@
+//! Where a unit's functions are, found in one pass over its entries.
+
+use gimli::{Range, UnitOffset};
+
+use super::Damage;
+use super::entries::{Cursor, Role, read_attributes};
+use super::unit::{Extent, UnitRef};
+
+pub(super) struct Outline {
+    /// Sorted by address. A function that was split into hot and cold parts is here twice.
+    functions: Vec<(Range, UnitOffset)>,
+    /// Whether any function has more than the plain name that `-gmlt` alone gives it.
+    pub described: bool,
+}
+
+impl Outline {
+    pub fn scan(unit: UnitRef) -> Result<Self, Damage> {
+        let mut cursor = Cursor::new(unit.unit, unit.unit.gimli.root_offset())?;
+        let mut entries = Vec::new();
+        let mut described = false;
+        while !cursor.is_done() {
+            let (offset, shape) = cursor.step()?;
+            described |= shape.described;
+            if shape.role == Role::Function {
+                entries.push(offset);
+            }
+        }
+        let mut functions = Vec::with_capacity(entries.len());
+        for offset in entries {
+            let mut extent = Extent::default();
+            read_attributes(unit.unit, offset, |attribute| extent.note(attribute))?;
+            unit.ranges(&extent, |range| functions.push((range, offset)))?;
+        }
+        functions.sort_by_key(|(range, _)| range.begin);
+        Ok(Self { functions, described })
+    }
+
+    /// The function at an address. Of several that were folded into one, LLVM takes the last.
+    pub fn function_at(&self, address: u64) -> Option<UnitOffset> {
+        let after = self.functions.partition_point(|(range, _)| range.begin <= address);
+        let &(range, offset) = self.functions[..after].last()?;
+        (address < range.end).then_some(offset)
+    }
+
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = UnitOffset> {
+        self.functions.iter().map(|&(_, offset)| offset)
+    }
+}

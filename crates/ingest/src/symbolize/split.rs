@@ -1,0 +1,113 @@
+//! Finds the other half of a skeleton unit in a `.dwp` or `.dwo` file, by its id.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use gimli::{DwarfPackage, LittleEndian};
+
+use super::sections::DebugFile;
+use super::unit::{Unit, UnitRef, code_units};
+use super::{Bytes, Damage, Dwarf};
+use crate::Places;
+use crate::binaries::{Elf, SplitPlaces};
+
+/// The split files of one build, each opened when it is first needed.
+pub(super) struct SplitFiles {
+    places: SplitPlaces,
+    own_packages: Vec<Package>,
+    other_packages: Vec<Package>,
+    /// By the index of the skeleton.
+    objects: Vec<OnceLock<DebugFile>>,
+}
+
+struct Package {
+    path: PathBuf,
+    file: OnceLock<Option<DebugFile>>,
+}
+
+/// The half of a unit that has its functions.
+pub(super) struct SplitUnit<'a> {
+    pub dwarf: Dwarf<'a>,
+    pub unit: Unit<'a>,
+}
+
+impl SplitFiles {
+    pub fn new(places: SplitPlaces, units: usize) -> Self {
+        let package = |path| Package { path, file: OnceLock::new() };
+        Self {
+            own_packages: places.own_packages().into_iter().map(package).collect(),
+            other_packages: places.other_packages().iter().cloned().map(package).collect(),
+            objects: (0..units).map(|_| OnceLock::new()).collect(),
+            places,
+        }
+    }
+
+    /// Files that are damaged or from another build are passed over like missing ones.
+    pub fn find<'a>(&'a self, index: usize, skeleton: UnitRef<'_, 'a>) -> Option<SplitUnit<'a>> {
+        let (directory, name) = recorded_place(skeleton).ok()?;
+        let (linked, root) = (skeleton.dwarf, &skeleton.unit.gimli);
+        let packed = |packages: &'a [Package]| packages.iter().find_map(|file| file.find(skeleton));
+        let loose = |paths: Vec<PathBuf>| {
+            let mut files = paths.iter().filter_map(|path| open(path));
+            let file = files.find(|file| in_object(file, linked, root).is_some())?;
+            in_object(self.objects[index].get_or_init(|| file), linked, root)
+        };
+        packed(&self.own_packages)
+            .or_else(|| loose(self.places.objects(directory, name)))
+            .or_else(|| loose(self.places.objects_above(directory, name)))
+            .or_else(|| packed(&self.other_packages))
+    }
+
+    /// The name of a skeleton's `.dwo` file, and the likely places of it.
+    pub fn searched(&self, skeleton: UnitRef) -> (PathBuf, Places) {
+        let (directory, name) = recorded_place(skeleton).unwrap_or((Path::new(""), Path::new("")));
+        let mut places = Places::from_iter(self.places.objects(directory, name));
+        places.extend(self.own_packages.iter().map(|package| &package.path));
+        (name.to_owned(), places)
+    }
+
+    pub fn opened(&self) -> impl Iterator<Item = &Elf> {
+        let packages = self.own_packages.iter().chain(&self.other_packages);
+        let packages = packages.filter_map(|package| package.file.get()?.as_ref());
+        packages.chain(self.objects.iter().filter_map(OnceLock::get)).map(|file| &*file.elf)
+    }
+}
+
+impl Package {
+    fn find<'a>(&'a self, skeleton: UnitRef<'_, 'a>) -> Option<SplitUnit<'a>> {
+        let file = self.file.get_or_init(|| open(&self.path)).as_ref()?;
+        let empty = Bytes::new(&[], LittleEndian);
+        let package = DwarfPackage::load(|id| gimli::Result::Ok(file.section(id)), empty).ok()?;
+        let root = &skeleton.unit.gimli;
+        matching_unit(package.find_cu(root.dwo_id?, skeleton.dwarf).ok()??, root)
+    }
+}
+
+fn open(path: &Path) -> Option<DebugFile> {
+    DebugFile::split(Elf::open(path).ok()?).ok()
+}
+
+fn in_object<'a>(
+    file: &'a DebugFile,
+    linked: &Dwarf<'a>,
+    skeleton: &gimli::Unit<Bytes<'a>>,
+) -> Option<SplitUnit<'a>> {
+    let mut dwarf = file.dwarf();
+    dwarf.make_dwo(linked);
+    matching_unit(dwarf, skeleton)
+}
+
+fn matching_unit<'a>(dwarf: Dwarf<'a>, skeleton: &gimli::Unit<Bytes<'a>>) -> Option<SplitUnit<'a>> {
+    let headers = code_units(&dwarf).ok()?.into_iter();
+    let mut unit = (headers.filter_map(|header| Unit::read(&dwarf, header).ok()))
+        .find(|unit| unit.gimli.dwo_id == skeleton.dwo_id)?;
+    unit.gimli.copy_relocated_attributes(skeleton);
+    Some(SplitUnit { dwarf, unit })
+}
+
+fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> Result<(&'a Path, &'a Path), Damage> {
+    let path = |bytes| Path::new(OsStr::from_bytes(bytes));
+    Ok((path(skeleton.directory()?), path(skeleton.dwo_name()?)))
+}

@@ -1,0 +1,193 @@
+//! One DWARF unit: what its first entry says, and the address ranges of any entry.
+
+use std::sync::OnceLock;
+
+use gimli::{Attribute, AttributeValue, DebugLineOffset, Range, UnitHeader, UnitType};
+
+use super::entries::Shapes;
+use super::outline::Outline;
+use super::{Bytes, Damage, Dwarf};
+
+pub(super) struct Unit<'a> {
+    /// Without its line program, whose header is costly and seldom needed.
+    pub gimli: gimli::Unit<Bytes<'a>>,
+    pub line_offset: Option<DebugLineOffset>,
+    pub extent: Extent<'a>,
+    /// Whether the language is one that clang compiles.
+    pub c_family: bool,
+    name: Option<AttributeValue<Bytes<'a>>>,
+    directory: Option<AttributeValue<Bytes<'a>>>,
+    dwo_name: Option<AttributeValue<Bytes<'a>>>,
+    shapes: OnceLock<Shapes>,
+    outline: OnceLock<Result<Outline, Damage>>,
+}
+
+/// A unit with the sections that its attributes point into.
+#[derive(Clone, Copy)]
+pub(super) struct UnitRef<'r, 'a> {
+    pub dwarf: &'r Dwarf<'a>,
+    pub unit: &'r Unit<'a>,
+    /// The build's lowest code address. Linkers move what they discard to 0 or just above.
+    pub code_start: u64,
+}
+
+/// The attributes that say where an entry's code is.
+#[derive(Default)]
+pub(super) struct Extent<'a> {
+    low: Option<AttributeValue<Bytes<'a>>>,
+    high: Option<AttributeValue<Bytes<'a>>>,
+    ranges: Option<AttributeValue<Bytes<'a>>>,
+}
+
+impl<'a> Extent<'a> {
+    #[inline]
+    pub fn note(&mut self, attribute: &Attribute<Bytes<'a>>) {
+        match attribute.name() {
+            gimli::DW_AT_low_pc => self.low = Some(attribute.raw_value()),
+            gimli::DW_AT_high_pc => self.high = Some(attribute.raw_value()),
+            gimli::DW_AT_ranges => self.ranges = Some(attribute.value()),
+            _ => {}
+        }
+    }
+}
+
+impl<'a> Unit<'a> {
+    pub fn read(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Result<Self, Damage> {
+        let mut unit = Self {
+            gimli: with_defaults(dwarf, header)?,
+            line_offset: None,
+            extent: Extent::default(),
+            c_family: false,
+            name: None,
+            directory: None,
+            dwo_name: None,
+            shapes: OnceLock::new(),
+            outline: OnceLock::new(),
+        };
+        let root = unit.gimli.entry(unit.gimli.root_offset())?;
+        root.attrs().iter().for_each(|attribute| unit.note(attribute));
+        if let Some(low) = unit.extent.low {
+            unit.gimli.low_pc = dwarf.attr_address(&unit.gimli, low)?.unwrap_or(0);
+        }
+        Ok(unit)
+    }
+
+    fn note(&mut self, attribute: &Attribute<Bytes<'a>>) {
+        use AttributeValue as Value;
+        match (attribute.name(), attribute.value()) {
+            (gimli::DW_AT_name, name) => self.name = Some(name),
+            (gimli::DW_AT_comp_dir, directory) => self.directory = Some(directory),
+            (gimli::DW_AT_dwo_name | gimli::DW_AT_GNU_dwo_name, name) => self.dwo_name = Some(name),
+            (gimli::DW_AT_stmt_list, Value::DebugLineRef(at)) => self.line_offset = Some(at),
+            (_, Value::Language(language)) => self.c_family = is_c_family(language),
+            (_, Value::DebugStrOffsetsBase(base)) => self.gimli.str_offsets_base = base,
+            (_, Value::DebugAddrBase(base)) => self.gimli.addr_base = base,
+            (_, Value::DebugRngListsBase(base)) => self.gimli.rnglists_base = base,
+            (_, Value::DwoId(id)) => self.gimli.dwo_id = Some(id),
+            _ => self.extent.note(attribute),
+        }
+    }
+
+    pub fn shapes(&self) -> &Shapes {
+        self.shapes.get_or_init(|| Shapes::new(&self.gimli))
+    }
+
+    /// Whether the unit's functions are in a `.dwo` or `.dwp` file.
+    pub fn is_skeleton(&self) -> bool {
+        self.dwo_name.is_some() && self.gimli.dwo_id.is_some()
+    }
+}
+
+impl<'r, 'a> UnitRef<'r, 'a> {
+    pub fn outline(self) -> Result<&'r Outline, Damage> {
+        self.unit.outline.get_or_init(|| Outline::scan(self)).as_ref().map_err(Damage::clone)
+    }
+
+    pub fn string(self, value: AttributeValue<Bytes<'a>>) -> Result<&'a [u8], Damage> {
+        Ok(self.dwarf.attr_string(&self.unit.gimli, value)?.slice())
+    }
+
+    pub fn name(self) -> Result<&'a [u8], Damage> {
+        self.optional_string(self.unit.name)
+    }
+
+    /// Where the compiler ran.
+    pub fn directory(self) -> Result<&'a [u8], Damage> {
+        self.optional_string(self.unit.directory)
+    }
+
+    pub fn dwo_name(self) -> Result<&'a [u8], Damage> {
+        self.optional_string(self.unit.dwo_name)
+    }
+
+    fn optional_string(self, value: Option<AttributeValue<Bytes<'a>>>) -> Result<&'a [u8], Damage> {
+        value.map_or(Ok(&[]), |value| self.string(value))
+    }
+
+    /// Visits the ranges of an entry, except those that are empty or were discarded.
+    #[inline]
+    pub fn ranges(self, extent: &Extent<'a>, mut visit: impl FnMut(Range)) -> Result<(), Damage> {
+        let (dwarf, unit) = (self.dwarf, &self.unit.gimli);
+        let mut visit_live = |range: Range| {
+            if self.code_start <= range.begin && range.begin < range.end {
+                visit(range);
+            }
+        };
+        if let (Some(low), Some(high)) = (extent.low, extent.high) {
+            let begin = dwarf.attr_address(unit, low)?.unwrap_or(0);
+            let end = match high.udata_value() {
+                Some(size) => begin.wrapping_add(size),
+                None => dwarf.attr_address(unit, high)?.unwrap_or(0),
+            };
+            visit_live(Range { begin, end });
+        } else if let Some(ranges) = extent.ranges
+            && let Some(mut list) = dwarf.attr_ranges(unit, ranges)?
+        {
+            while let Some(range) = list.next()? {
+                visit_live(range);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn with_defaults<'a>(
+    dwarf: &Dwarf<'a>,
+    header: UnitHeader<Bytes<'a>>,
+) -> gimli::Result<gimli::Unit<Bytes<'a>>> {
+    let (encoding, file) = (header.encoding(), dwarf.file_type);
+    Ok(gimli::Unit {
+        abbreviations: dwarf.abbreviations(&header)?,
+        name: None,
+        comp_dir: None,
+        low_pc: 0,
+        str_offsets_base: gimli::DebugStrOffsetsBase::default_for_encoding_and_file(encoding, file),
+        addr_base: gimli::DebugAddrBase(0),
+        loclists_base: gimli::DebugLocListsBase(0),
+        rnglists_base: gimli::DebugRngListsBase::default_for_encoding_and_file(encoding, file),
+        line_program: None,
+        dwo_id: match header.type_() {
+            UnitType::Skeleton(id) | UnitType::SplitCompilation(id) => Some(id),
+            _ => None,
+        },
+        header,
+    })
+}
+
+/// The headers of a file's units, less those that only describe a type.
+pub(super) fn code_units<'a>(dwarf: &Dwarf<'a>) -> Result<Vec<UnitHeader<Bytes<'a>>>, Damage> {
+    let mut headers = dwarf.units().collect::<Result<Vec<_>, _>>()?;
+    headers
+        .retain(|unit| !matches!(unit.type_(), UnitType::Type { .. } | UnitType::SplitType { .. }));
+    Ok(headers)
+}
+
+fn is_c_family(language: gimli::DwLang) -> bool {
+    let name = language.static_string().and_then(|name| name.strip_prefix("DW_LANG_"));
+    name.is_some_and(|name| {
+        let dialect = name.strip_prefix("Obj").unwrap_or(name).strip_prefix('C');
+        dialect.is_some_and(|rest| {
+            rest.starts_with("_plus_plus") || rest.bytes().all(|byte| byte.is_ascii_digit())
+        })
+    })
+}
