@@ -12,6 +12,20 @@ pub enum DataId {
     StringHash(u64),
 }
 
+impl DataId {
+    /// Cuts a symbol at its first `.`, or at the first after `.__uniq.`. This is not the rule for
+    /// functions. A name that starts with `.` stays whole.
+    fn canonicalize(&mut self) {
+        const UNIQUE: &str = ".__uniq.";
+        if let Self::Symbol(name) = self {
+            let start = name.find(UNIQUE).map_or(0, |marker| marker + UNIQUE.len());
+            if let Some(end @ 1..) = name[start..].find('.').map(|dot| start + dot) {
+                name.truncate(end);
+            }
+        }
+    }
+}
+
 /// The accesses that were sampled for one piece of data.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
@@ -22,6 +36,13 @@ pub struct SampledData {
     pub accesses: u128,
     /// Files and lines where it is defined.
     pub locations: Vec<(String, u32)>,
+}
+
+impl SampledData {
+    /// The access count within the 64 bits that LLVM's formats have for it.
+    pub(crate) fn narrow_accesses(&self) -> u64 {
+        self.accesses.try_into().unwrap_or(u64::MAX)
+    }
 }
 
 /// The data-access part of a profile.
@@ -38,6 +59,46 @@ impl DataAccess {
     /// Whether there are no records.
     pub fn is_empty(&self) -> bool {
         self.sampled.is_empty() && self.known_cold.is_empty()
+    }
+
+    /// The same records in the same order, under canonical symbols, with repeats joined.
+    pub(crate) fn canonicalized(self) -> Self {
+        let mut places = BTreeMap::new();
+        let mut sampled = Vec::<SampledData>::new();
+        for mut record in self.sampled {
+            record.id.canonicalize();
+            let place = *places.entry(record.id.clone()).or_insert(sampled.len());
+            match sampled.get_mut(place) {
+                None => sampled.push(record),
+                Some(known) => {
+                    known.accesses = known.accesses.saturating_add(record.accesses);
+                    known.locations.extend(record.locations);
+                }
+            }
+        }
+        let mut seen = BTreeSet::new();
+        let mut known_cold = self.known_cold;
+        known_cold.retain_mut(|id| {
+            id.canonicalize();
+            seen.insert(id.clone())
+        });
+        Self { sampled, known_cold }
+    }
+
+    /// The symbols that are known to be cold.
+    pub(crate) fn cold_symbols(&self) -> impl Iterator<Item = &str> {
+        self.known_cold.iter().filter_map(|id| match id {
+            DataId::Symbol(symbol) => Some(symbol.as_str()),
+            DataId::StringHash(_) => None,
+        })
+    }
+
+    /// The string literals that are known to be cold.
+    pub(crate) fn cold_hashes(&self) -> impl Iterator<Item = u64> {
+        self.known_cold.iter().filter_map(|id| match id {
+            DataId::Symbol(_) => None,
+            DataId::StringHash(hash) => Some(*hash),
+        })
     }
 
     /// Adds `other`, `weight` times. The result is sorted, so the order of merges leaves no trace.

@@ -65,6 +65,26 @@ pub struct Frame {
     pub inline: bool,
 }
 
+impl Frame {
+    /// A frame that is not inlined.
+    pub fn new(function: Guid, line_offset: u32, column: u32) -> Self {
+        Self { location: Location { function, line_offset, column }, inline: false }
+    }
+
+    /// The same frame, inlined into the next outer one.
+    pub fn inlined(self) -> Self {
+        Self { inline: true, ..self }
+    }
+
+    /// The frame as an indexed profile stores it.
+    #[inline]
+    pub(crate) fn to_bytes(self) -> [u8; 17] {
+        let mut bytes = [u8::from(self.inline); 17];
+        bytes[..16].copy_from_slice(&self.location.to_bytes());
+        bytes
+    }
+}
+
 /// The number by which LLVM's logs know a location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LocationHash(pub u64);

@@ -7,10 +7,13 @@ mod digest_map;
 mod field;
 mod frame;
 mod identity;
+pub mod indexed;
 mod jagged;
+mod profile;
 mod run;
 mod source;
 mod thresholds;
+pub mod yaml;
 
 pub use counters::{Counters, Means, Span, Usage};
 pub use data_access::{DataAccess, DataId, SampledData};
@@ -19,6 +22,10 @@ pub use field::Field;
 pub use frame::{ContextHash, Frame, Guid, Location, LocationHash, canonical_name};
 pub use identity::{BuildId, Digest};
 pub use jagged::Jagged;
+pub use profile::{
+    Allocations, CallSite, DepthError, FunctionNames, Mib, Profile, ProfileBuilder, Record, Schema,
+    StackArray, StackId, Stacks, Summary, Tail,
+};
 pub use run::{Blindness, Losses, ModuleLoss, Process, Run, RunConflict};
 pub use source::{
     Allocator, CallId, CallTraits, ContextId, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, NamedFrame,

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::{Counters, DataAccess, Digest, Frame, Guid, Jagged, Run};
+use crate::{Counters, DataAccess, Digest, Frame, Guid, Jagged, Losses, Run};
 
 /// The most frames that one physical call may have.
 pub const MAX_INLINE_DEPTH: usize = 4096;
@@ -127,6 +127,9 @@ pub trait Sink {
 
     /// Adds whole runs. Entries of one run and context are summed first.
     fn add_runs(&mut self, runs: &[impl Samples]);
+
+    /// Adds bytes that are in no context or in doubt, already weighted.
+    fn add_losses(&mut self, losses: &Losses);
 
     /// Adds a data-access profile, `weight` times.
     fn add_data_access(&mut self, data: &DataAccess, weight: u64);

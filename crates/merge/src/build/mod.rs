@@ -38,11 +38,6 @@ impl ProgramBuilder {
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
-
-    /// Adds bytes that are missing from the contexts, or in doubt.
-    pub fn add_losses(&mut self, losses: &Losses) {
-        self.losses.merge(losses);
-    }
 }
 
 impl Sink for ProgramBuilder {
@@ -68,6 +63,10 @@ impl Sink for ProgramBuilder {
     fn add_runs(&mut self, runs: &[impl Samples]) {
         self.runs.extend(runs.iter().map(|samples| samples.run().clone()));
         self.tallies.update(self.stacks.len(), runs, Samples::entries, add_entries);
+    }
+
+    fn add_losses(&mut self, losses: &Losses) {
+        self.losses.merge(losses);
     }
 
     fn add_data_access(&mut self, data: &DataAccess, weight: u64) {

@@ -1,0 +1,105 @@
+//! LLVM's on-disk chained hash table, for keys that are their own 64-bit hash.
+//!
+//! ```text
+//! payload, per bucket in use   u16 item count, then the items
+//! item                         u64 hash, u64 key length, u64 data length, u64 key, data
+//! padding to 8
+//! bucket array                 u64 bucket count, u64 item count, u64 offset per bucket or 0
+//! ```
+
+use std::collections::VecDeque;
+
+use super::Error;
+use super::cursor::Cursor;
+
+/// Whether items store the length of their key. Those of version 2's stack table do not.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum KeyLength {
+    Stored,
+    Implied,
+}
+
+/// The size of an item's header and key.
+pub(super) const ITEM_OVERHEAD: u64 = 32;
+
+/// The number of buckets that LLVM gives a table of `items`.
+pub(super) fn bucket_count(items: usize) -> u64 {
+    if items <= 2 { 1 } else { (items as u64 * 4 / 3 + 1).next_power_of_two() }
+}
+
+/// The order in which LLVM stores items that were inserted in this order.
+///
+/// It inserts at the front of a bucket, so every resize reverses the items that stay together.
+pub(crate) fn in_llvm_order<T>(items: Vec<T>, key: impl Fn(&T) -> u64) -> Vec<T> {
+    let sort = |items: &mut [T], buckets: u64| items.sort_by_key(|item| key(item) & (buckets - 1));
+    let mut buckets = 64;
+    let mut table = VecDeque::with_capacity(items.len());
+    for item in items {
+        if 4 * (table.len() as u64 + 1) >= 3 * buckets {
+            sort(table.make_contiguous(), buckets);
+            table.make_contiguous().reverse();
+            buckets *= 2;
+        }
+        table.push_front(item);
+    }
+    let mut items = Vec::from(table);
+    sort(&mut items, buckets);
+    let final_buckets = bucket_count(items.len());
+    if final_buckets != buckets {
+        items.reverse();
+        sort(&mut items, final_buckets);
+    }
+    items
+}
+
+/// Where a table is in its file.
+pub(super) struct Table<'a> {
+    pub(super) file: &'a [u8],
+    pub(super) payload: Cursor<'a>,
+    pub(super) bucket_array: u64,
+    pub(super) key_length: KeyLength,
+}
+
+impl<'a> Table<'a> {
+    /// Visits the items in stored order. `visit` must read all of an item's data.
+    ///
+    /// The compiler finds items through the bucket array, so that must agree with the payload.
+    pub(super) fn for_each(
+        mut self,
+        mut visit: impl FnMut(u64, &mut Cursor<'a>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        const DAMAGED: Error = Error::Damaged("a hash table contradicts itself");
+        let mut array = Cursor::at(self.file, self.bucket_array, "bucket array")?;
+        let (buckets, mut unseen) = (array.u64()?, array.u64()?);
+        if !buckets.is_power_of_two() {
+            return Err(DAMAGED);
+        }
+        let (offsets, _) = array.bytes(buckets.saturating_mul(8))?.as_chunks();
+        let mut unvisited = offsets.iter().filter(|&offset| *offset != [0; 8]).count();
+        while unseen > 0 {
+            let start = (self.file.len() - self.payload.rest.len()) as u64;
+            let items = self.payload.u16()?;
+            unseen = unseen.checked_sub(items.into()).filter(|_| items > 0).ok_or(DAMAGED)?;
+            unvisited = unvisited.checked_sub(1).ok_or(DAMAGED)?;
+            for _ in 0..items {
+                let (key, mut data) = self.item()?.ok_or(DAMAGED)?;
+                visit(key, &mut data)?;
+                let listed = u64::from_le_bytes(offsets[(key & (buckets - 1)) as usize]);
+                if listed != start || !data.rest.is_empty() {
+                    return Err(DAMAGED);
+                }
+            }
+        }
+        if unvisited == 0 { Ok(()) } else { Err(DAMAGED) }
+    }
+
+    /// The next item, unless its key and hash differ.
+    fn item(&mut self) -> Result<Option<(u64, Cursor<'a>)>, Error> {
+        let payload = &mut self.payload;
+        let hash = payload.u64()?;
+        let key_length = if self.key_length == KeyLength::Stored { payload.u64()? } else { 8 };
+        let (data_length, key) = (payload.u64()?, payload.u64()?);
+        let data = payload.part(data_length)?;
+        Ok((key_length == 8 && key == hash).then_some((key, data)))
+    }
+}
