@@ -1,4 +1,5 @@
 //! Hint prediction, exports and reports over a memfleet index.
 
+pub mod export;
 pub mod hints;
 pub mod names;
