@@ -2,4 +2,5 @@
 
 pub mod export;
 pub mod hints;
+pub mod logged;
 pub mod names;
