@@ -40,7 +40,7 @@ pub(super) struct Shape {
     pub role: Role,
     /// How the depth changes: 1 if children follow, -1 at their end.
     pub descent: i8,
-    /// Whether it is a function with an attribute that `-gmlt` alone leaves out.
+    /// Whether it defines a function with an attribute that `-gmlt` alone leaves out.
     pub described: bool,
 }
 
@@ -75,7 +75,9 @@ impl Shape {
         let (before, fixed, varying) =
             layout(abbreviation, unit).unwrap_or((0, 0, Varying::Irregular));
         let descent = abbreviation.has_children().into();
-        Self { before, fixed, varying, role, descent, described: function && has(&telling) }
+        // Callees are declared with their lines whatever the flags.
+        let described = function && has(&telling) && !has(&[gimli::DW_AT_declaration]);
+        Self { before, fixed, varying, role, descent, described }
     }
 }
 

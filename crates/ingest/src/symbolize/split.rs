@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gimli::{DwarfPackage, LittleEndian};
+use gimli::{DebugCuIndex, Reader, SectionId};
 
 use super::sections::DebugFile;
 use super::unit::{Unit, UnitRef, code_units};
@@ -78,10 +78,22 @@ impl SplitFiles {
 impl Package {
     fn find<'a>(&'a self, skeleton: UnitRef<'_, 'a>) -> Option<SplitUnit<'a>> {
         let file = self.file.get_or_init(|| open(&self.path)).as_ref()?;
-        let empty = Bytes::new(&[], LittleEndian);
-        let package = DwarfPackage::load(|id| gimli::Result::Ok(file.section(id)), empty).ok()?;
         let root = &skeleton.unit.gimli;
-        matching_unit(package.find_cu(root.dwo_id?, skeleton.dwarf).ok()??, root)
+        let index = DebugCuIndex::from(file.section(SectionId::DebugCuIndex)).index().ok()?;
+        let shares: Vec<_> = index.sections(index.find(root.dwo_id?.0)?).ok()?.collect();
+        let own_share = |id| {
+            let mut section = file.section(id);
+            let share = shares.iter().find(|share| share.section.section_id() == id);
+            // Sections that are of no use here are not loaded, and seem empty.
+            if let Some(share) = share.filter(|_| !section.is_empty()) {
+                section.skip(share.offset as usize)?;
+                section.truncate(share.size as usize)?;
+            }
+            gimli::Result::Ok(section)
+        };
+        let mut dwarf = Dwarf::load(own_share).ok()?;
+        dwarf.make_dwo(skeleton.dwarf);
+        matching_unit(dwarf, root)
     }
 }
 
