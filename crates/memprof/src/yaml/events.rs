@@ -43,6 +43,19 @@ impl<'a> Events<'a> {
         error_at(self.mark, message)
     }
 
+    /// Whether the last event came from an alias.
+    pub(super) fn is_replaying(&self) -> bool {
+        !self.replaying.is_empty()
+    }
+
+    /// Counts `bytes` of text that an alias stands for.
+    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        let limit = MAX_ALIAS_EXPANSION >> 20;
+        let exceeded = || self.error(format!("aliases expand past the limit of {limit} MiB"));
+        self.budget = self.budget.checked_sub(bytes).ok_or_else(exceeded)?;
+        Ok(())
+    }
+
     /// Moves to the next document that is not empty, if there is one.
     pub(super) fn next_document(&mut self) -> Result<bool, Error> {
         loop {
@@ -194,10 +207,7 @@ impl<'a> Events<'a> {
                 let event;
                 (event, self.mark) = self.recorded[position].clone();
                 let text = if let Event::Scalar(text, ..) = &event { text.len() } else { 0 };
-                self.budget = self.budget.checked_sub(EVENT_COST + text).ok_or_else(|| {
-                    let limit = MAX_ALIAS_EXPANSION >> 20;
-                    self.error(format!("aliases expand past the limit of {limit} MiB"))
-                })?;
+                self.charge(EVENT_COST + text)?;
                 return Ok(Some(event));
             }
             self.replaying.pop();

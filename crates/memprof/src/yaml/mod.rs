@@ -23,6 +23,7 @@
 
 mod data_access;
 mod events;
+mod frame_runs;
 mod quote;
 mod read;
 mod sniff;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::events::{Events, error_at, excerpt, parse_integer};
+use super::frame_runs::{FrameRuns, has_lone_return};
 use super::{Error, SUMMARY_HEADER, data_access, decode};
 use crate::profile::StackInterner;
 use crate::{
@@ -12,14 +13,19 @@ use crate::{
     MAX_CONTEXT_FRAMES, Profile, Record, Schema, StackId, Stacks, canonical_name,
 };
 
+/// About how much text one frame stands for.
+const FRAME_TEXT: usize = 64;
+
 /// Reads a YAML profile.
 ///
 /// The result is what `llvm-profdata merge --memprof-version=4` makes of it, except that nothing
 /// is lost: every field that the text mentions is kept, and records of one function are joined.
 pub fn read(bytes: &[u8]) -> Result<Profile, Error> {
     let text = decode(bytes);
-    let mut events = Events::new(&text);
     let mut heap = HeapReader::default();
+    let condensed;
+    (condensed, heap.frame_runs) = FrameRuns::take(&text, |item| heap.lone_frame(item));
+    let mut events = Events::new(&condensed);
     let mut data = DataAccess::default();
     if events.next_document()? {
         read_document(&mut events, &mut heap, &mut data).map_err(|error| explain(error, &text))?;
@@ -27,6 +33,9 @@ pub fn read(bytes: &[u8]) -> Result<Profile, Error> {
     let end = events.mark;
     if events.next_document()? {
         return Err(events.error("a second document; give each profile as a file of its own"));
+    }
+    if let Some(line) = heap.frame_runs.stray() {
+        return Err(Error { line, column: 1, message: "frames inside a string".into() });
     }
     if heap.records.is_empty() && data.is_empty() {
         return Err(error_at(end, "the profile has no records"));
@@ -79,6 +88,7 @@ struct HeapReader {
     /// Spares hashing a name each time it is met.
     guids: HashMap<Box<str>, Guid>,
     names: FunctionNames,
+    frame_runs: FrameRuns,
     frame_numbers: Vec<u32>,
 }
 
@@ -141,19 +151,34 @@ impl HeapReader {
         let start = events.mark;
         self.frame_numbers.clear();
         events.list(|events| {
-            if self.frame_numbers.len() == MAX_CONTEXT_FRAMES {
+            let (line, is_alias) = (events.mark.line(), events.is_replaying());
+            let frame = self.frame(events)?;
+            self.frame_numbers.push(frame);
+            let following = self.frame_runs.after(line);
+            self.frame_numbers.extend(following);
+            if self.frame_numbers.len() > MAX_CONTEXT_FRAMES {
                 return Err(error_at(start, DepthError::Context));
             }
-            let frame = self.frame(events)?;
-            self.frame_numbers.push(self.interner.number(frame));
-            Ok(())
+            if is_alias { events.charge(FRAME_TEXT * following.len()) } else { Ok(()) }
         })?;
         let stack = self.interner.stack(&self.frame_numbers);
         check(&self.interner.stacks, stack).map_err(|error| error_at(start, error))?;
         Ok(stack)
     }
 
-    fn frame(&mut self, events: &mut Events) -> Result<Frame, Error> {
+    /// The frame of a list that has one, if it means the same wherever it stands.
+    fn lone_frame(&mut self, list: &str) -> Option<u32> {
+        if list.contains('&') || has_lone_return(list) {
+            return None;
+        }
+        let mut events = Events::new(list);
+        let mut frames = Vec::new();
+        events.next_document().ok()?;
+        events.list(|events| self.frame(events).map(|frame| frames.push(frame))).ok()?;
+        frames.pop().filter(|_| frames.is_empty() && events.next_document() == Ok(false))
+    }
+
+    fn frame(&mut self, events: &mut Events) -> Result<u32, Error> {
         const KEYS: [&str; 4] = ["Function", "LineOffset", "Column", "IsInlineFrame"];
         let mut frame = Frame::default();
         events.mapping(&KEYS, KEYS.len(), |events, key| match key {
@@ -162,7 +187,7 @@ impl HeapReader {
             2 => events.u32().map(|column| frame.location.column = column),
             _ => events.boolean().map(|inline| frame.inline = inline),
         })?;
-        Ok(frame)
+        Ok(self.interner.number(frame))
     }
 
     fn guid(&mut self, events: &mut Events) -> Result<Guid, Error> {
