@@ -1,0 +1,271 @@
+//! What changed between two indexes: per program and per run, so that fleets of any size compare.
+
+mod join;
+mod output;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use join::Pair;
+use memfleet_memprof::{ContextId, Thresholds};
+use memfleet_merge::{Index, IndexError, Program};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::analysis::{Analysis, Figures, Selection};
+use crate::hints::Verdict;
+use crate::names::printable;
+use crate::render::Label;
+use crate::views::ContextRow;
+
+/// Why two indexes could not be compared.
+#[derive(Debug, thiserror::Error)]
+pub enum DiffError {
+    /// The old one is damaged.
+    #[error(transparent)]
+    Old(IndexError),
+    /// The new one is damaged.
+    #[error(transparent)]
+    New(IndexError),
+    /// A program that was asked for is in neither.
+    #[error("neither index has a program called `{0}`")]
+    UnknownProgram(String),
+}
+
+/// The programs of two indexes side by side, and the contexts that changed.
+pub struct Diff {
+    thresholds: Thresholds,
+    programs: Vec<ProgramDiff>,
+    /// The top ones, largest first.
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize)]
+struct ProgramDiff {
+    program: Label,
+    old: Option<Totals>,
+    new: Option<Totals>,
+    appeared: Turnover,
+    vanished: Turnover,
+    changed_type: Turnover,
+    changed_hint: Turnover,
+}
+
+/// One program in one index.
+#[derive(Clone, Copy, Default, Serialize)]
+struct Totals {
+    runs: u64,
+    processes: u128,
+    contexts: u128,
+    bytes_per_run: u128,
+    cold_bytes_per_run: u128,
+    hinted_cold_bytes_per_run: u128,
+    live_bytes: u128,
+    cold_live_bytes: u128,
+    hinted_cold_live_bytes: u128,
+}
+
+/// The contexts of a program that changed in one way.
+#[derive(Clone, Copy, Default, Serialize)]
+struct Turnover {
+    contexts: u128,
+    bytes_per_run: u128,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Appeared,
+    Vanished,
+    Type,
+    Hint,
+}
+
+/// One context in one index.
+#[derive(Clone, Copy)]
+struct State {
+    verdict: Verdict,
+    bytes_per_run: f64,
+    live_bytes: u128,
+}
+
+struct Change {
+    kind: Kind,
+    states: [Option<State>; 2],
+    /// As the new index has it, or else the old one.
+    context: ContextRow,
+}
+
+/// A program whose hinted cold bytes fell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fall {
+    /// The program.
+    pub program: Label,
+    /// Its hinted cold live bytes before and after.
+    pub bytes: [u128; 2],
+    /// The part that was lost.
+    pub percent: f64,
+}
+
+impl Diff {
+    /// Compares the selected programs, one pair in memory at a time. A context is selected if it
+    /// is in either index.
+    pub fn new(
+        [old, new]: [&Index; 2],
+        thresholds: &Thresholds,
+        selection: &Selection,
+    ) -> Result<Self, DiffError> {
+        let names = old.programs().iter().chain(new.programs()).map(|program| &*program.name);
+        let names: BTreeSet<&str> = names.filter(|name| selection.has_program(name)).collect();
+        if let Some(unknown) = selection.programs.iter().find(|name| !names.contains(&***name)) {
+            return Err(DiffError::UnknownProgram(printable(unknown).into()));
+        }
+        let mut diff = Self { thresholds: *thresholds, programs: vec![], changes: vec![] };
+        for name in names {
+            let old = load(old, name).map_err(DiffError::Old)?;
+            let new = load(new, name).map_err(DiffError::New)?;
+            diff.add(name, [old.as_ref(), new.as_ref()], selection);
+        }
+        Ok(diff)
+    }
+
+    /// The programs that lost more than `percent` of their hinted cold live bytes, or vanished.
+    ///
+    /// Where profiles leave live bytes unknown, hinted cold bytes per run stand in for them.
+    pub fn falls(&self, percent: f64) -> Vec<Fall> {
+        let fall = |diff: &ProgramDiff| {
+            let bytes = diff.hinted();
+            let lost = 100.0 * bytes[0].checked_sub(bytes[1])? as f64 / bytes[0] as f64;
+            (lost > percent).then(|| Fall { program: diff.program.clone(), bytes, percent: lost })
+        };
+        self.programs.iter().filter_map(fall).collect()
+    }
+
+    fn add(&mut self, name: &str, loaded: [Option<&Loaded>; 2], selection: &Selection) {
+        let side = |at: usize| loaded[at].map(|it| Side::new(it, &self.thresholds, selection));
+        let ((old, new), pairs) = rayon::join(
+            || rayon::join(|| side(0), || side(1)),
+            || join::pair(loaded.map(|loaded| Some(&loaded?.program))),
+        );
+        let sides = [old.as_ref(), new.as_ref()];
+        let mut found: Vec<_> = pairs.into_par_iter().filter_map(|it| change(sides, it)).collect();
+        let turnover = |kind| {
+            let sizes = found.iter().filter(|it| it.0 == kind).map(|it| size(&it.1));
+            let bytes_per_run = sizes.clone().sum::<f64>().round() as u128;
+            Turnover { contexts: sizes.count() as u128, bytes_per_run }
+        };
+        self.programs.push(ProgramDiff {
+            program: Label::new(name),
+            old: sides[0].map(Side::totals),
+            new: sides[1].map(Side::totals),
+            appeared: turnover(Kind::Appeared),
+            vanished: turnover(Kind::Vanished),
+            changed_type: turnover(Kind::Type),
+            changed_hint: turnover(Kind::Hint),
+        });
+
+        let top = selection.top.unwrap_or(usize::MAX);
+        found.par_sort_by_key(|it| Reverse(size(&it.1).to_bits()));
+        found.truncate(top);
+        self.changes.extend(describe(sides, &found));
+        self.changes.sort_by_key(|change| Reverse(size(&change.states).to_bits()));
+        self.changes.truncate(top);
+    }
+}
+
+impl ProgramDiff {
+    /// What a gate compares, before and after.
+    fn hinted(&self) -> [u128; 2] {
+        let sides = [self.old, self.new];
+        let live_is_known = sides.iter().flatten().all(|totals| totals.processes > 0);
+        sides.map(|totals| match totals.unwrap_or_default() {
+            totals if live_is_known => totals.hinted_cold_live_bytes,
+            totals => totals.hinted_cold_bytes_per_run,
+        })
+    }
+}
+
+struct Loaded<'a> {
+    program: Program<'a>,
+    /// Of all runs, processes or not.
+    weight: u128,
+}
+
+fn load<'a>(index: &Index<'a>, name: &str) -> Result<Option<Loaded<'a>>, IndexError> {
+    let Some(position) = index.find(name) else { return Ok(None) };
+    let weight: u128 = index.runs(position)?.iter().map(|run| u128::from(run.weight)).sum();
+    Ok(Some(Loaded { program: index.load(position)?, weight: weight.max(1) }))
+}
+
+struct Side<'a> {
+    analysis: Analysis<'a>,
+    weight: u128,
+}
+
+impl<'a> Side<'a> {
+    fn new(loaded: &'a Loaded, thresholds: &Thresholds, selection: &Selection) -> Self {
+        let analysis = Analysis::new(&loaded.program, thresholds, selection);
+        Self { analysis, weight: loaded.weight }
+    }
+
+    fn totals(&self) -> Totals {
+        let Figures { contexts, bytes, live, .. } = self.analysis.sum(self.analysis.selected());
+        let per_run = |bytes: u128| bytes.saturating_add(self.weight / 2) / self.weight;
+        let summary = self.analysis.program().summary();
+        Totals {
+            runs: summary.runs,
+            processes: summary.process_weight,
+            contexts,
+            bytes_per_run: per_run(bytes.all),
+            cold_bytes_per_run: per_run(bytes.cold),
+            hinted_cold_bytes_per_run: per_run(bytes.hinted_cold),
+            live_bytes: live.all,
+            cold_live_bytes: live.cold,
+            hinted_cold_live_bytes: live.hinted_cold,
+        }
+    }
+
+    fn state(&self, context: ContextId) -> State {
+        let figures = self.analysis.figures(context);
+        State {
+            verdict: self.analysis.verdict(context),
+            bytes_per_run: figures.bytes.all as f64 / self.weight as f64,
+            live_bytes: figures.live.all,
+        }
+    }
+}
+
+/// A change whose context has not been named or hashed yet.
+type Found = (Kind, [Option<State>; 2], Pair);
+
+fn change(sides: [Option<&Side>; 2], pair: Pair) -> Option<Found> {
+    let present = [0, 1].map(|at| sides[at].zip(pair[at]));
+    let kind = match present.map(|it| it.map(|(side, context)| side.analysis.verdict(context))) {
+        [None, _] => Kind::Appeared,
+        [_, None] => Kind::Vanished,
+        [Some(old), Some(new)] if old.alloc_type != new.alloc_type => Kind::Type,
+        [Some(old), Some(new)] if old.hint != new.hint => Kind::Hint,
+        _ => return None,
+    };
+    let is_selected =
+        |&(side, at): &(&Side, _)| side.analysis.selected().binary_search(&at).is_ok();
+    let states = || present.map(|it| it.map(|(side, context)| side.state(context)));
+    present.iter().flatten().any(is_selected).then(|| (kind, states(), pair))
+}
+
+/// What changes are ranked by: the bytes per run of the larger side.
+fn size(states: &[Option<State>; 2]) -> f64 {
+    states.iter().flatten().map(|state| state.bytes_per_run).fold(0.0, f64::max)
+}
+
+fn describe(sides: [Option<&Side>; 2], found: &[Found]) -> Vec<Change> {
+    let named_by = |kind| usize::from(kind != Kind::Vanished);
+    let mut rows = [0, 1].map(|at| {
+        let pairs = found.iter().filter(|it| named_by(it.0) == at);
+        let contexts: Vec<_> = pairs.filter_map(|it| it.2[at]).collect();
+        sides[at].map_or(vec![], |side| ContextRow::of(&side.analysis, &contexts)).into_iter()
+    });
+    let change = |&(kind, states, _): &Found| {
+        Some(Change { kind, states, context: rows[named_by(kind)].next()? })
+    };
+    found.iter().filter_map(change).collect()
+}

@@ -1,0 +1,148 @@
+//! A comparison as tables, CSV or JSON.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Change, Diff, Kind, ProgramDiff, State, Totals, Turnover};
+use crate::render::units::{count, counted};
+use crate::render::{Cell, Column, Format, Label, Sheet, table, write_wrapped};
+use crate::views::{ThresholdsJson, hint_name, source_column, spot_columns};
+
+impl Diff {
+    /// Writes the contexts that changed. A table and JSON also have each program's totals.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            programs: &'a [ProgramDiff],
+            thresholds: ThresholdsJson,
+        }
+        if let Format::Table { width } = format {
+            return self.write_tables(width, out);
+        }
+        let mut sheet = Sheet::begin(out, format, "diff", change_columns())?;
+        sheet.write(&self.changes)?;
+        sheet.end(&Json { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) })
+    }
+
+    fn write_tables(&self, width: usize, out: &mut dyn Write) -> io::Result<()> {
+        table::write(out, &program_columns(), &self.programs, width)?;
+        let turnovers: Vec<_> = self.programs.iter().flat_map(ProgramDiff::turnovers).collect();
+        if turnovers.is_empty() {
+            return writeln!(out, "\nNo context appeared, vanished, or changed its type or hint.");
+        }
+        writeln!(out)?;
+        table::write(out, &turnover_columns(), &turnovers, width)?;
+        writeln!(out)?;
+        table::write(out, &change_columns(), &self.changes, width)?;
+        let all = turnovers.iter().map(|(_, _, turnover)| turnover.contexts).sum();
+        let note = format!(
+            "The largest {} of {}, by bytes per run. Live bytes are the mean of one process, and \
+             hints are upper estimates.",
+            count(self.changes.len() as u128),
+            counted(all, "changed context"),
+        );
+        writeln!(out)?;
+        write_wrapped(out, "", &note, width)
+    }
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Appeared => "appeared",
+            Self::Vanished => "vanished",
+            Self::Type => "changed-type",
+            Self::Hint => "changed-hint",
+        }
+    }
+}
+
+type TurnoverRow = (Label, Kind, Turnover);
+
+impl ProgramDiff {
+    fn turnovers(&self) -> impl Iterator<Item = TurnoverRow> {
+        let kinds = [Kind::Appeared, Kind::Vanished, Kind::Type, Kind::Hint];
+        let turnovers = [self.appeared, self.vanished, self.changed_type, self.changed_hint];
+        let rows = kinds.into_iter().zip(turnovers).filter(|(_, turnover)| turnover.contexts > 0);
+        rows.map(|(kind, turnover)| (self.program.clone(), kind, turnover))
+    }
+}
+
+fn program_columns() -> Vec<Column<ProgramDiff>> {
+    let both = |[old, new]: [&'static str; 2], rank, read: fn(Totals) -> Cell<'static>| {
+        let cell = move |totals: Option<Totals>| totals.map_or(Cell::Missing, read);
+        [
+            Column::aside(old, move |row: &ProgramDiff| cell(row.old)).ranked(rank),
+            Column::aside(new, move |row: &ProgramDiff| cell(row.new)).ranked(rank),
+        ]
+    };
+    let mut columns = vec![Column::aside("program", |row: &ProgramDiff| Cell::Text(&row.program))];
+    columns.extend(
+        [
+            both(["runs\nold", "new"], 0, |it| Cell::Count(it.runs.into())),
+            both(["allocated\nper run\nold", "new"], 3, |it| Cell::Bytes(it.bytes_per_run)),
+            both(["hinted\nper run\nold", "new"], 2, |it| {
+                Cell::Bytes(it.hinted_cold_bytes_per_run)
+            }),
+            both(["live\nheap\nold", "new"], 1, |it| Cell::Bytes(it.live_bytes)),
+            both(["live\ncold\nold", "new"], 4, |it| Cell::Bytes(it.cold_live_bytes)),
+            both(["live\nhinted\nold", "new"], 0, |it| Cell::Bytes(it.hinted_cold_live_bytes)),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    columns.push(Column::aside("change", |row: &ProgramDiff| Cell::Growth(row.hinted())));
+    columns
+}
+
+fn turnover_columns() -> Vec<Column<TurnoverRow>> {
+    vec![
+        Column::aside("program", |row: &TurnoverRow| Cell::Text(&row.0)),
+        Column::aside("change", |row: &TurnoverRow| Cell::Word(row.1.name())),
+        Column::aside("contexts", |row: &TurnoverRow| Cell::Count(row.2.contexts)),
+        Column::aside("bytes per run", |row: &TurnoverRow| Cell::Bytes(row.2.bytes_per_run)),
+    ]
+}
+
+fn change_columns() -> Vec<Column<Change>> {
+    let state = |name, side: usize, read: fn(State) -> Cell<'static>| {
+        Column::new(name, move |row: &Change| row.states[side].map_or(Cell::Missing, read))
+    };
+    let alloc_type = |state: State| Cell::Word(state.verdict.alloc_type.name());
+    let hint = |state: State| Cell::Word(hint_name(state.verdict.hint));
+    let reason = |state: State| Cell::Word(state.verdict.reason.name());
+    let bytes = |state: State| Cell::Bytes(state.bytes_per_run.round() as u128);
+    let live = |state: State| Cell::Bytes(state.live_bytes);
+    let [function, file, line] = spot_columns(|row: &Change| &row.context.site);
+    vec![
+        Column::new("program", |row: &Change| Cell::Text(&row.context.program))
+            .shown("program")
+            .ranked(3),
+        Column::new("change", |row: &Change| Cell::Word(row.kind.name())).shown("change"),
+        Column::new("context_hash", |row: &Change| Cell::Hash(row.context.hash.0))
+            .shown("context hash"),
+        Column::new("location_hash", |row: &Change| Cell::Hash(row.context.site.hash.0)),
+        function.shown(""),
+        Column::aside("bytes\nper run", |row: &Change| {
+            Cell::Bytes(super::size(&row.states).round() as u128)
+        }),
+        state("old_bytes_per_run", 0, bytes),
+        state("new_bytes_per_run", 1, bytes),
+        state("old_live_bytes", 0, live),
+        state("new_live_bytes", 1, live),
+        state("old_type", 0, alloc_type).shown("old\ntype").ranked(1),
+        state("new_type", 1, alloc_type).shown("new\ntype").ranked(1),
+        state("old_hint", 0, hint).shown("old\nhint"),
+        state("new_hint", 1, hint).shown("new\nhint"),
+        state("old_reason", 0, reason),
+        state("new_reason", 1, reason).shown("new\nreason").ranked(5),
+        file,
+        line,
+        Column::new("caller", |row: &Change| Cell::Function(&row.context.caller.function))
+            .shown("caller"),
+        Column::new("caller_file", |row: &Change| Cell::Text(&row.context.caller.file)),
+        Column::new("caller_line", |row: &Change| Cell::Count(row.context.caller.line.into())),
+        source_column(|row: &Change| &row.context.caller).ranked(4),
+    ]
+}

@@ -1,0 +1,103 @@
+//! The names of one program, each worked out when it is first needed.
+
+use std::sync::{Arc, OnceLock};
+
+use memfleet_memprof::{Guid, LocationHash};
+use memfleet_merge::{LocationId, Program};
+use rayon::prelude::*;
+
+use super::{demangle, is_system};
+use crate::render::Label;
+
+/// A location as reports show it. It outlives its program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spot {
+    /// What LLVM calls the location.
+    pub hash: LocationHash,
+    /// The demangled name, or the GUID if the name is unknown.
+    pub function: Label,
+    /// Empty if unknown.
+    pub file: Label,
+    /// 0 if unknown.
+    pub line: u32,
+}
+
+/// The functions of a program, demangled once each.
+pub struct Names<'a> {
+    program: &'a Program<'a>,
+    functions: Vec<Function<'a>>,
+    /// By location: its place in `functions`.
+    function_of: Vec<u32>,
+    spots: Vec<OnceLock<Arc<Spot>>>,
+}
+
+struct Function<'a> {
+    guid: Guid,
+    linkage_name: &'a str,
+    demangled: OnceLock<Label>,
+}
+
+impl<'a> Names<'a> {
+    /// Groups the locations by function. Nothing is demangled yet.
+    pub fn new(program: &'a Program<'a>) -> Self {
+        let mut functions = Vec::<Function>::new();
+        let mut function_of = Vec::with_capacity(program.locations());
+        for location in (0..program.locations() as u32).map(LocationId) {
+            let guid = program.location(location).function;
+            let linkage_name = program.place(location).name;
+            match functions.last_mut().filter(|function| function.guid == guid) {
+                Some(function) if function.linkage_name.is_empty() => {
+                    function.linkage_name = linkage_name;
+                }
+                Some(_) => {}
+                None => functions.push(Function { guid, linkage_name, demangled: OnceLock::new() }),
+            }
+            function_of.push(functions.len() as u32 - 1);
+        }
+        let spots = function_of.iter().map(|_| OnceLock::new()).collect();
+        Self { program, functions, function_of, spots }
+    }
+
+    /// The whole demangled name of a location's function, or its GUID if the name is unknown.
+    pub fn function(&self, location: LocationId) -> &Label {
+        self.owner(location).demangled()
+    }
+
+    /// A location with its hash, function, file and line.
+    pub fn spot(&self, location: LocationId) -> &Arc<Spot> {
+        self.spots[location.0 as usize].get_or_init(|| {
+            let place = self.program.place(location);
+            Arc::new(Spot {
+                hash: self.program.location(location).location_hash(),
+                function: self.function(location).clone(),
+                file: Label::new(place.file),
+                line: place.line,
+            })
+        })
+    }
+
+    /// Whether a location lies in the standard library or a system header.
+    pub fn is_system(&self, location: LocationId) -> bool {
+        is_system(self.owner(location).linkage_name, self.program.place(location).file)
+    }
+
+    /// By location, what `judge` says of its function's linkage name and demangled name.
+    pub fn judge<T: Copy + Send>(&self, judge: impl Fn(&str, &str) -> T + Sync) -> Vec<T> {
+        let judge = |function: &Function| judge(function.linkage_name, function.demangled());
+        let answers: Vec<T> = self.functions.par_iter().map(judge).collect();
+        self.function_of.iter().map(|&function| answers[function as usize]).collect()
+    }
+
+    fn owner(&self, location: LocationId) -> &Function<'a> {
+        &self.functions[self.function_of[location.0 as usize] as usize]
+    }
+}
+
+impl Function<'_> {
+    fn demangled(&self) -> &Label {
+        self.demangled.get_or_init(|| match self.linkage_name {
+            "" => Label::new(self.guid.to_string()),
+            name => Label::new(demangle(name)),
+        })
+    }
+}

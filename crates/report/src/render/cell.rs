@@ -1,0 +1,158 @@
+//! What a table is made of, whatever format it is written in.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Serialize, Serializer};
+
+/// Text from an input that many rows share. It is cheap to clone, and escaped once per format.
+#[derive(Clone, Default)]
+pub struct Label(Arc<Spellings>);
+
+#[derive(Default)]
+struct Spellings {
+    text: String,
+    csv: OnceLock<Vec<u8>>,
+    json: OnceLock<Vec<u8>>,
+}
+
+impl Label {
+    /// Wraps text that may hold any character.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(Arc::new(Spellings { text: text.into(), ..Spellings::default() }))
+    }
+
+    pub(super) fn csv(&self) -> &[u8] {
+        self.0.csv.get_or_init(|| super::csv::field(self))
+    }
+
+    pub(super) fn json(&self) -> &[u8] {
+        self.0.json.get_or_init(|| super::json::string(self))
+    }
+}
+
+impl Deref for Label {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0.text
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.text.fmt(f)
+    }
+}
+
+impl PartialEq for Label {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for Label {}
+
+impl PartialOrd for Label {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Label {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (**self).cmp(other)
+    }
+}
+
+impl Hash for Label {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
+
+impl Serialize for Label {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+/// One value of a row.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cell<'a> {
+    /// One of our own words, which needs no escaping.
+    Word(&'static str),
+    /// Text that is never shortened.
+    Text(&'a Label),
+    /// A demangled name, which a terminal may get shortened.
+    Function(&'a Label),
+    /// A file and line, of which a terminal may get the end only.
+    Source(&'a Label, u32),
+    Count(u128),
+    Bytes(u128),
+    /// How much a number grew, given what it was and what it is. For a terminal only.
+    Growth([u128; 2]),
+    Hash(u64),
+    /// A part and its whole.
+    Share(u128, u128),
+    /// The row has no such value.
+    Missing,
+}
+
+impl Serialize for Cell<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Word(word) => word.serialize(serializer),
+            Self::Text(text) | Self::Function(text) | Self::Source(text, _) => {
+                text.serialize(serializer)
+            }
+            Self::Count(number) | Self::Bytes(number) => number.serialize(serializer),
+            Self::Hash(hash) => serializer.collect_str(&hash),
+            Self::Share(part, whole) => share(part, whole).serialize(serializer),
+            Self::Growth(_) | Self::Missing => serializer.serialize_none(),
+        }
+    }
+}
+
+/// A fraction to six places. Nothing of nothing is 0.
+pub(super) fn share(part: u128, whole: u128) -> f64 {
+    (1e6 * part as f64 / whole.max(1) as f64).round() / 1e6
+}
+
+type Read<R> = dyn for<'r> Fn(&'r R) -> Cell<'r> + Sync;
+
+/// A column of rows of type `R`.
+pub(crate) struct Column<R> {
+    /// What CSV and JSON call it. Empty if they lack it.
+    pub(super) name: &'static str,
+    /// What a terminal calls it, in up to three lines. Empty if it is never shown.
+    pub(super) heading: &'static str,
+    /// A narrow terminal loses the highest ranks first, and never rank 0.
+    pub(super) rank: u8,
+    pub(super) read: Box<Read<R>>,
+}
+
+impl<R> Column<R> {
+    /// A column of CSV and JSON.
+    pub(crate) fn new(name: &'static str, read: impl Fn(&R) -> Cell + Sync + 'static) -> Self {
+        Self { name, heading: "", rank: 0, read: Box::new(read) }
+    }
+
+    /// A column that only a terminal shows.
+    pub(crate) fn aside(heading: &'static str, read: impl Fn(&R) -> Cell + Sync + 'static) -> Self {
+        Self::new("", read).shown(heading)
+    }
+
+    /// Shows the column on a terminal too.
+    pub(crate) fn shown(self, heading: &'static str) -> Self {
+        Self { heading, ..self }
+    }
+
+    /// Lets a narrow terminal leave the column out, before any of lower rank.
+    pub(crate) fn ranked(self, rank: u8) -> Self {
+        Self { rank, ..self }
+    }
+}

@@ -1,0 +1,149 @@
+//! A program's way from all bytes to those hinted cold, with every loss on the way.
+
+use std::cmp::Reverse;
+
+use memfleet_memprof::ModuleLoss;
+use memfleet_merge::ProgramSummary;
+use serde::Serialize;
+
+use crate::analysis::{Analysis, Figures};
+use crate::hints::{Reason, Stage};
+use crate::render::{Cell, Column, Label};
+
+/// The totals of one program. It is also a row of the view by program.
+#[derive(Clone, Debug)]
+pub struct Funnel {
+    /// The program's name.
+    pub program: Label,
+    /// Its runs and builds, and the bytes that are in no context or in doubt.
+    pub summary: ProgramSummary,
+    /// The sum of its selected contexts.
+    pub figures: Figures,
+    /// Those of them that are cold and not hinted cold: by stage, and then largest first.
+    pub misses: Vec<Miss>,
+    /// How many functions the link clones.
+    pub cloned_functions: usize,
+    /// How many copies it makes of them in all.
+    pub clones: u64,
+}
+
+/// The cold contexts that one reason keeps from being hinted cold.
+#[derive(Clone, Copy, Debug)]
+pub struct Miss {
+    /// The reason.
+    pub reason: Reason,
+    /// Their sum.
+    pub figures: Figures,
+}
+
+impl Funnel {
+    /// Sums a program.
+    pub fn of(analysis: &Analysis) -> Self {
+        let sums = analysis.sum_by(|context| analysis.miss(context));
+        let miss = |&(reason, figures): &(Option<_>, _)| Some(Miss { reason: reason?, figures });
+        let mut misses: Vec<_> = sums.iter().filter_map(miss).collect();
+        misses.sort_by_key(|miss| (miss.reason.stage(), Reverse(miss.figures.bytes.all)));
+        Self {
+            program: analysis.name().clone(),
+            summary: analysis.program().summary().clone(),
+            figures: sums.iter().map(|&(_, figures)| figures).sum(),
+            misses,
+            cloned_functions: analysis.prediction().clones().len(),
+            clones: analysis.prediction().clone_count(),
+        }
+    }
+
+    pub(super) fn columns(measures: Vec<Column<Self>>) -> Vec<Column<Self>> {
+        let bytes = |name, read: fn(&ProgramSummary) -> u128| {
+            Column::new(name, move |row: &Self| Cell::Bytes(read(&row.summary)))
+        };
+        let mut columns = vec![
+            Column::new("program", |row: &Self| Cell::Text(&row.program)).shown("program"),
+            Column::new("runs", |row: &Self| Cell::Count(row.summary.runs.into())).shown("runs"),
+        ];
+        columns.extend(measures);
+        columns.extend([
+            bytes("unattributed_bytes", |summary| summary.losses.unattributed_bytes())
+                .shown("in no\ncontext")
+                .ranked(5),
+            bytes("depth_cut_bytes", |summary| summary.losses.depth_cut_bytes),
+            bytes("possibly_recounted_bytes", |summary| summary.losses.possibly_recounted_bytes),
+            bytes("fork_shared_bytes", |summary| summary.fork_shared_bytes),
+            Column::new("processes", |row: &Self| Cell::Count(row.summary.process_weight)),
+            Column::new("builds", |row: &Self| Cell::Count(row.summary.builds.len() as u128)),
+            Column::new("cloned_functions", |row: &Self| Cell::Count(row.cloned_functions as u128)),
+            Column::new("clones", |row: &Self| Cell::Count(row.clones.into())),
+        ]);
+        columns
+    }
+
+    /// What a row has no room for.
+    pub(super) fn json(&self) -> impl Serialize {
+        FunnelJson {
+            program: &self.program,
+            build_ids: self.summary.builds.iter().map(ToString::to_string).collect(),
+            misses: self.misses.iter().map(MissJson::from).collect(),
+            modules: self.summary.losses.modules.iter().map(ModuleJson::from).collect(),
+        }
+    }
+}
+
+impl AsRef<Figures> for Funnel {
+    fn as_ref(&self) -> &Figures {
+        &self.figures
+    }
+}
+
+#[derive(Serialize)]
+struct FunnelJson<'a> {
+    program: &'a str,
+    build_ids: Vec<String>,
+    misses: Vec<MissJson>,
+    modules: Vec<ModuleJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct MissJson {
+    reason: &'static str,
+    hintable: bool,
+    description: &'static str,
+    cure: Option<&'static str>,
+    contexts: u128,
+    bytes: u128,
+    live_bytes: u128,
+}
+
+impl From<&Miss> for MissJson {
+    fn from(&Miss { reason, figures }: &Miss) -> Self {
+        Self {
+            reason: reason.name(),
+            hintable: reason.stage() != Some(Stage::Hintable),
+            description: reason.describe(),
+            cure: reason.cure(),
+            contexts: figures.contexts,
+            bytes: figures.bytes.all,
+            live_bytes: figures.live.all,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ModuleJson<'a> {
+    build_id: String,
+    name: Option<&'a str>,
+    cause: &'static str,
+    unattributed_bytes: u128,
+    incomplete_bytes: u128,
+}
+
+impl<'a> From<&'a ModuleLoss> for ModuleJson<'a> {
+    fn from(loss: &'a ModuleLoss) -> Self {
+        Self {
+            build_id: loss.build.to_string(),
+            name: loss.name.as_deref(),
+            cause: loss.cause.describe(),
+            unattributed_bytes: loss.unattributed_bytes,
+            incomplete_bytes: loss.incomplete_bytes,
+        }
+    }
+}

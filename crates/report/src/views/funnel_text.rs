@@ -1,0 +1,200 @@
+//! The default report: each program's funnel, what is in doubt, and what would hint more.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use memfleet_memprof::ModuleLoss;
+
+use super::Funnel;
+use crate::analysis::{Figures, Split};
+use crate::hints::{Reason, Stage};
+use crate::names::printable;
+use crate::render::units::{counted, percent, size};
+use crate::render::{Cell, Column, Label, table, write_wrapped};
+
+/// The most modules that are named for each kind of loss.
+const MODULES_NAMED: usize = 3;
+
+pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
+    for (number, funnel) in funnels.iter().enumerate() {
+        if number > 0 {
+            writeln!(out)?;
+        }
+        write_headline(out, funnel, width)?;
+        writeln!(out)?;
+        table::write(out, &columns(funnel), &steps(funnel), width)?;
+        writeln!(out)?;
+        remarks(funnel).iter().try_for_each(|remark| write_wrapped(out, "- ", remark, width))?;
+    }
+    write_cures(out, funnels, width)
+}
+
+fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Result<()> {
+    let Funnel { summary, figures, .. } = funnel;
+    let mut facts = vec![counted(summary.runs.into(), "run")];
+    if summary.process_weight > summary.runs.into() {
+        facts.push(format!("weighing {}", summary.process_weight));
+    }
+    if !summary.builds.is_empty() {
+        let builds = summary.builds.iter().take(MODULES_NAMED).map(|id| format!("{id:.8}"));
+        let more = if summary.builds.len() > MODULES_NAMED { ", …" } else { "" };
+        let (count, ids) = (counted(summary.builds.len() as u128, "build"), Vec::from_iter(builds));
+        facts.push(format!("{count} ({}{more})", ids.join(", ")));
+    }
+    facts.push(match counted(summary.contexts.into(), "context") {
+        all if figures.contexts == u128::from(summary.contexts) => all,
+        all => format!("{} selected of {all}", figures.contexts),
+    });
+    writeln!(out, "== {}: {}", printable(&funnel.program), facts.join(", "))?;
+
+    let (split, what) = match summary.process_weight {
+        0 => (figures.bytes, "allocated"),
+        _ => (figures.live, "live in the mean process"),
+    };
+    let part = |bytes| format!("{} ({})", size(bytes), percent(bytes, split.all));
+    let (all, cold, hinted) = (size(split.all), part(split.cold), part(split.hinted_cold));
+    let headline = format!("Of {all} {what}, {cold} is cold and {hinted} will be hinted cold.");
+    write_wrapped(out, "", &headline, width)
+}
+
+/// Bytes allocated, live per process and live in the fleet.
+type Amounts = [u128; 3];
+
+type Step = (Label, Amounts);
+
+fn amounts(figures: &Figures, part: fn(Split) -> u128) -> Amounts {
+    [figures.bytes, figures.live, figures.fleet_live].map(part)
+}
+
+fn less(from: Amounts, taken: Amounts) -> Amounts {
+    std::array::from_fn(|unit| from[unit].saturating_sub(taken[unit]))
+}
+
+fn steps(funnel: &Funnel) -> Vec<Step> {
+    let of = |part| amounts(&funnel.figures, part);
+    let mut left = of(|split| split.cold);
+    let mut steps = vec![
+        (Label::new("all"), of(|split| split.all)),
+        (Label::new("cold"), left),
+        (Label::new("  of which on every host"), of(|split| split.every_host_cold)),
+    ];
+    for stage in [Stage::Hintable, Stage::Hinted] {
+        for miss in funnel.misses.iter().filter(|miss| miss.reason.stage() == Some(stage)) {
+            let lost = amounts(&miss.figures, |split| split.all);
+            steps.push((Label::new(format!("  - {}", miss.reason.describe())), lost));
+            left = less(left, lost);
+        }
+        if stage == Stage::Hintable {
+            steps.push((Label::new("hintable"), left));
+        }
+    }
+    let hinted = of(|split| split.hinted_cold);
+    if hinted != left {
+        steps.push((Label::new("  + not cold, hinted by a threshold"), less(hinted, left)));
+    }
+    steps.push((Label::new("hinted cold"), hinted));
+    steps
+}
+
+fn columns(funnel: &Funnel) -> Vec<Column<Step>> {
+    let all = amounts(&funnel.figures, |split| split.all);
+    let bytes =
+        |heading, unit: usize| Column::aside(heading, move |step: &Step| Cell::Bytes(step.1[unit]));
+    let share = |unit: usize| {
+        Column::aside("share", move |step: &Step| Cell::Share(step.1[unit], all[unit]))
+    };
+    let mut columns = vec![
+        Column::aside("bytes", |step: &Step| Cell::Text(&step.0)),
+        bytes("allocated", 0),
+        share(0).ranked(1),
+    ];
+    if funnel.summary.process_weight > 0 {
+        columns.extend([
+            bytes("live per\nprocess", 1),
+            share(1),
+            bytes("live in\nfleet", 2).ranked(2),
+        ]);
+    }
+    columns
+}
+
+/// What hinting costs, and which bytes the funnel lacks or may have wrong.
+fn remarks(funnel: &Funnel) -> Vec<String> {
+    let Funnel { summary, figures, .. } = funnel;
+    let losses = &summary.losses;
+    let everything = summary.bytes.saturating_add(losses.unattributed_bytes());
+    let part = |bytes| format!("{} ({})", size(bytes), percent(bytes, everything));
+    let wrongly_cold = figures.notcold_hinted_cold_bytes;
+    let mut remarks = vec![format!(
+        "It takes {} of {}. Not-cold bytes that would be hinted cold: {} ({} of them).",
+        counted(funnel.clones.into(), "clone"),
+        counted(funnel.cloned_functions as u128, "function"),
+        size(wrongly_cold),
+        percent(wrongly_cold, (figures.bytes.all - figures.bytes.cold).max(1)),
+    )];
+    let mut remark = |bytes, text: String| {
+        remarks.extend((bytes > 0).then(|| format!("{} {text}", part(bytes))));
+    };
+    let modules = worst_modules(&losses.modules, |loss| loss.unattributed_bytes);
+    let named: Vec<_> = modules.into_iter().map(module_name).collect();
+    remark(
+        losses.unattributed_bytes(),
+        format!("more is unattributed, with no frame to name: allocated in {}.", named.join(", ")),
+    );
+    for loss in worst_modules(&losses.modules, |loss| loss.incomplete_bytes) {
+        let module = module_name(loss);
+        remark(loss.incomplete_bytes, format!("has stacks that lack the frames of {module}."));
+    }
+    remark(
+        losses.depth_cut_bytes,
+        "has stacks cut at the depth limit; raise malloc_context_size in MEMPROF_OPTIONS.".into(),
+    );
+    remark(
+        losses.possibly_recounted_bytes,
+        "is an estimate: repeated dumps may have counted it twice.".into(),
+    );
+    remark(
+        summary.fork_shared_bytes,
+        format!("may be counted twice: {} runs look forked from one another.", summary.forked_runs),
+    );
+    if summary.process_weight == 0 {
+        remarks.push("Live bytes are unknown: only dumps say how long a process ran.".into());
+    }
+    remarks
+}
+
+fn worst_modules(modules: &[ModuleLoss], bytes: fn(&ModuleLoss) -> u128) -> Vec<&ModuleLoss> {
+    let mut worst: Vec<_> = modules.iter().filter(|loss| bytes(loss) > 0).collect();
+    worst.sort_by_key(|loss| Reverse(bytes(loss)));
+    worst.truncate(MODULES_NAMED);
+    worst
+}
+
+fn module_name(loss: &ModuleLoss) -> String {
+    let cause = loss.cause.describe();
+    match &loss.name {
+        Some(name) => format!("{} ({cause})", printable(name)),
+        None if loss.build.0.is_empty() => cause.into(),
+        None => format!("build {:.12} ({cause})", loss.build),
+    }
+}
+
+fn write_cures(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
+    let mut missed = BTreeMap::<Reason, Figures>::new();
+    for miss in funnels.iter().flat_map(|funnel| &funnel.misses) {
+        *missed.entry(miss.reason).or_default() += miss.figures;
+    }
+    let mut missed = Vec::from_iter(missed);
+    missed.sort_by_key(|(_, figures)| Reverse(figures.bytes.all));
+    if missed.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n== What would hint more")?;
+    for (reason, figures) in missed {
+        let advice = format!("{}: {}.", reason.describe(), reason.cure().unwrap_or_default());
+        write_wrapped(out, &format!("{:>9}  ", size(figures.bytes.all)), &advice, width)?;
+    }
+    let next = "`report --by caller --sort missed` says where, and `explain` why.";
+    write_wrapped(out, "", next, width)
+}

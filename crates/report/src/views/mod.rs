@@ -1,0 +1,19 @@
+//! Reports: the funnel, and rows by program, context, site, caller or symbol.
+
+mod contexts;
+mod funnel;
+mod funnel_text;
+mod places;
+mod report;
+mod summary;
+mod symbols;
+
+pub use contexts::ContextRow;
+pub use funnel::{Funnel, Miss};
+pub use places::{PlaceRow, Places};
+pub use report::{Report, View};
+pub(crate) use {
+    contexts::hint_name,
+    places::{source_column, spot_columns},
+    summary::ThresholdsJson,
+};

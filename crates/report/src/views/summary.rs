@@ -1,0 +1,169 @@
+//! What follows the rows of any view: totals, and what a reader must know to trust them.
+
+use std::io::{self, Write};
+
+use memfleet_memprof::Thresholds;
+use serde::{Serialize, Serializer};
+
+use super::{Funnel, Report, View};
+use crate::analysis::{Analysis, Figures, Measure, ReportError};
+use crate::render::units::{count, counted, size};
+use crate::render::{Cell, Column, Format, Sheet, write_wrapped};
+
+/// What holds for every figure in a table.
+pub(crate) const CAVEAT: &str = "Live bytes are the mean of one process. Hinted cold is an upper \
+    estimate of what clang and lld 22 will report. A hint frees no memory: it lets the allocator \
+    keep cold objects off hot pages.";
+
+/// The programs that a report has covered so far.
+pub(super) struct Summary<'a> {
+    report: Report<'a>,
+    pub funnels: Vec<Funnel>,
+}
+
+impl<'a> Summary<'a> {
+    pub fn new(report: Report<'a>) -> Self {
+        Self { report, funnels: Vec::new() }
+    }
+
+    pub fn add(&mut self, analysis: &Analysis) {
+        self.funnels.push(Funnel::of(analysis));
+    }
+
+    fn total(&self) -> Figures {
+        self.funnels.iter().map(|funnel| funnel.figures).sum()
+    }
+
+    fn unattributed_bytes(&self) -> u128 {
+        let parts = self.funnels.iter().map(|funnel| funnel.summary.losses.unattributed_bytes());
+        parts.fold(0, u128::saturating_add)
+    }
+
+    /// Writes the top `rows` of `all`, and then this summary.
+    pub fn write_view<R: Sync>(
+        &self,
+        out: &mut dyn Write,
+        view: View,
+        format: Format,
+        columns: Vec<Column<R>>,
+        rows: &[R],
+        all: usize,
+    ) -> Result<(), ReportError> {
+        let mut sheet = Sheet::begin(out, format, view.name(), columns)?;
+        sheet.write(rows)?;
+        sheet.end(&self.json(view))?;
+        if let Format::Table { width } = format {
+            writeln!(out)?;
+            self.write_count(out, view, rows.len(), all)?;
+            self.write_notes(out, width)?;
+        }
+        Ok(())
+    }
+
+    /// Says how many rows a table leaves out, and what all of them add up to.
+    pub fn write_count(
+        &self,
+        out: &mut dyn Write,
+        view: View,
+        shown: usize,
+        all: usize,
+    ) -> io::Result<()> {
+        let rows = counted(all as u128, view.name());
+        if shown < all {
+            let (shown, by) = (count(shown as u128), self.report.selection.sorted_by().name());
+            writeln!(out, "The top {shown} of {rows} by {by}; --top and --sort show others.")?;
+        }
+        let bytes = self.total().bytes;
+        let (all, cold, hinted) = (size(bytes.all), size(bytes.cold), size(bytes.hinted_cold));
+        writeln!(out, "In all: {all} allocated, {cold} cold, {hinted} hinted cold.")?;
+        match self.unattributed_bytes() {
+            0 => Ok(()),
+            bytes => writeln!(out, "A further {} is in no context.", size(bytes)),
+        }
+    }
+
+    /// Ends a table with what its figures mean.
+    pub fn write_notes(&self, out: &mut dyn Write, width: usize) -> Result<(), ReportError> {
+        let thresholds = self.report.thresholds;
+        let seconds = thresholds.ave_lifetime_cold_threshold;
+        let density = thresholds.lifetime_access_density_cold_threshold;
+        let meaning = format!(
+            "Cold means a mean lifetime of {seconds} s or more, and under {density} accesses per \
+             byte and second. {CAVEAT}"
+        );
+        writeln!(out)?;
+        write_wrapped(out, "", &meaning, width)?;
+        if let Some(longest) = self.longest_run_if_too_short()? {
+            let advice = format!(
+                "Nothing is cold because the longest run took {:.1} s. Profile for longer, or \
+                 lower --memprof-ave-lifetime-cold-threshold here and in the build.",
+                f64::from(longest) / 1000.0
+            );
+            writeln!(out)?;
+            write_wrapped(out, "", &advice, width)?;
+        }
+        Ok(())
+    }
+
+    /// The longest run in milliseconds, if nothing is cold and no block can have lived long enough.
+    fn longest_run_if_too_short(&self) -> Result<Option<u32>, ReportError> {
+        let Report { index, thresholds, selection, .. } = self.report;
+        if self.total().bytes.cold > 0 {
+            return Ok(None);
+        }
+        let mut longest = None;
+        for position in selection.programs_in(index)? {
+            let processes = index.runs(position)?.into_iter().filter_map(|run| run.process);
+            longest = longest.max(processes.map(|process| process.duration).max());
+        }
+        Ok(longest.filter(|longest| longest / 1000 < thresholds.ave_lifetime_cold_threshold))
+    }
+
+    /// The members of a JSON report that follow its rows.
+    pub fn json(&self, view: View) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Json<Funnels> {
+            totals: Members,
+            thresholds: ThresholdsJson,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            funnels: Option<Funnels>,
+        }
+        let total = self.total();
+        let totals = Measure::all(false).map(|measure| (measure.name(), measure.cell(&total)));
+        let unattributed = ("unattributed_bytes", Cell::Bytes(self.unattributed_bytes()));
+        let funnels = || self.funnels.iter().map(Funnel::json).collect::<Vec<_>>();
+        Json {
+            totals: Members(totals.chain([unattributed]).collect()),
+            thresholds: ThresholdsJson(*self.report.thresholds),
+            funnels: matches!(view, View::Funnel | View::Program).then(funnels),
+        }
+    }
+}
+
+struct Members(Vec<(&'static str, Cell<'static>)>);
+
+impl Serialize for Members {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}
+
+/// Thresholds as an object, under the names of LLVM's flags.
+#[derive(Serialize)]
+pub(crate) struct ThresholdsJson(#[serde(with = "ThresholdFields")] pub Thresholds);
+
+#[derive(Serialize)]
+#[serde(remote = "Thresholds")]
+struct ThresholdFields {
+    lifetime_access_density_cold_threshold: f32,
+    ave_lifetime_cold_threshold: u32,
+    min_ave_lifetime_access_density_hot_threshold: u32,
+    use_hot_hints: bool,
+    matching_cold_threshold: u32,
+    callsite_cold_threshold: u32,
+    cloning_cold_threshold: u32,
+    keep_all_not_cold_contexts: bool,
+    min_percent_max_cold_size: u32,
+    top_n_important: u32,
+    fixup_important: bool,
+}
