@@ -1,8 +1,9 @@
 //! Steps over a unit's entries without decoding them.
 //!
 //! clang writes no sibling pointers, so finding a function means passing every entry before it.
-//! Nearly all entries have a fixed size, or fixed parts around one number or block. Working that out
-//! once per abbreviation leaves three loads per entry.
+//! Nearly all entries have a fixed size, or fixed parts around one number or block whose size seldom
+//! changes. So an entry is taken to be as long as the last one of its abbreviation, and a look at
+//! one word confirms it. The processor need not wait for that word to go on to the next entry.
 
 use gimli::{Abbreviation, Attribute, EntriesRaw, UnitOffset};
 
@@ -10,53 +11,50 @@ use super::unit::Unit;
 use super::{Bytes, Damage};
 
 /// What an entry means for symbolizing.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    #[default]
     Other,
     /// A function with code.
     Function,
     Inlined,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Varying {
-    #[default]
-    Nothing,
-    Number,
-    Block,
-    /// Anything else, which is left to gimli.
-    Irregular,
-}
-
-/// How the entries of one abbreviation are laid out.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Shape {
-    /// The bytes before the varying attribute.
-    before: u8,
-    /// The bytes of all attributes but that one.
-    fixed: u8,
-    varying: Varying,
+/// What is known of an entry from its abbreviation alone.
+#[derive(Clone, Copy)]
+pub(super) struct Kind {
     pub role: Role,
     /// How the depth changes: 1 if children follow, -1 at their end.
     pub descent: i8,
-    /// Whether it defines a function with an attribute that `-gmlt` alone leaves out.
+    /// Whether it defines a function, with an attribute that `-gmlt` alone leaves out.
     pub described: bool,
 }
 
-/// Shapes by abbreviation code. Compilers count codes from 1; any others are looked up each time.
-pub(super) struct Shapes(Vec<Shape>);
-
-impl Shapes {
-    pub fn new(unit: &gimli::Unit<Bytes>) -> Self {
-        let end_of_children = Shape { descent: -1, ..Shape::default() };
-        let shapes = (1..).map_while(|code| Some(Shape::of(unit.abbreviations.get(code)?, unit)));
-        Self([end_of_children].into_iter().chain(shapes).collect())
-    }
+/// The one attribute of an abbreviation whose size can vary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Varying {
+    Nothing,
+    Number,
+    Block,
+    /// A string, or several attributes.
+    Irregular,
+    /// The abbreviation has not been met yet.
+    Unknown,
 }
 
-impl Shape {
-    fn of(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Self {
+/// The last entry of one abbreviation. Another has the same size if the word that starts `before`
+/// bytes after its code has the same bits under `mask`.
+#[derive(Clone, Copy)]
+struct Shape {
+    mask: u32,
+    bits: u32,
+    size: u16,
+    before: u16,
+    varying: Varying,
+    kind: Kind,
+}
+
+impl Kind {
+    fn of(abbreviation: &Abbreviation) -> Self {
         let has = |names: &[gimli::DwAt]| {
             abbreviation.attributes().iter().any(|attribute| names.contains(&attribute.name()))
         };
@@ -72,24 +70,65 @@ impl Shape {
             gimli::DW_AT_MIPS_linkage_name,
             gimli::DW_AT_frame_base,
         ];
-        let (before, fixed, varying) =
-            layout(abbreviation, unit).unwrap_or((0, 0, Varying::Irregular));
-        let descent = abbreviation.has_children().into();
         // Callees are declared with their lines whatever the flags.
         let described = function && has(&telling) && !has(&[gimli::DW_AT_declaration]);
-        Self { before, fixed, varying, role, descent, described }
+        Self { role, descent: abbreviation.has_children().into(), described }
     }
 }
 
-fn layout(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Option<(u8, u8, Varying)> {
-    let (mut before, mut fixed, mut varying) = (0, 0u8, Varying::Nothing);
+impl Shape {
+    /// No word has these bits under this mask.
+    const UNKNOWN: Self = Self {
+        mask: 0,
+        bits: 1,
+        size: 0,
+        before: 0,
+        varying: Varying::Unknown,
+        kind: Kind { role: Role::Other, descent: 0, described: false },
+    };
+
+    const END_OF_CHILDREN: Self = Self {
+        bits: 0,
+        varying: Varying::Nothing,
+        kind: Kind { descent: -1, ..Self::UNKNOWN.kind },
+        ..Self::UNKNOWN
+    };
+
+    fn of(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Self {
+        let (before, varying) = layout(abbreviation, unit).unwrap_or((0, Varying::Irregular));
+        Self { before, varying, kind: Kind::of(abbreviation), ..Self::UNKNOWN }
+    }
+
+    #[inline(always)]
+    fn word(&self, attributes: &[u8]) -> Option<u32> {
+        Some(u32::from_le_bytes(*attributes.get(self.before.into()..)?.first_chunk()?))
+    }
+
+    /// Takes note of an entry whose attributes are the first `size` of these bytes.
+    fn learn(&mut self, attributes: &[u8], size: usize) -> Option<()> {
+        let (word, size) = (self.word(attributes)?, size.try_into().ok()?);
+        let last_bytes = !word & 0x8080_8080;
+        self.mask = match self.varying {
+            Varying::Nothing => 0,
+            Varying::Number if last_bytes != 0 => (last_bytes ^ (last_bytes - 1)) & 0x8080_8080,
+            Varying::Block if word & 0x80 == 0 => 0xff,
+            _ => return None,
+        };
+        (self.bits, self.size) = (word & self.mask, size);
+        Some(())
+    }
+}
+
+/// Where the varying attribute starts, and what it is.
+fn layout(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Option<(u16, Varying)> {
+    let (mut fixed, mut found) = (0, None);
     for attribute in abbreviation.attributes() {
         if let Some(size) = attribute.size(&unit.header) {
-            fixed = fixed.checked_add(size.try_into().ok()?)?;
+            fixed += size;
             continue;
         }
-        before = (varying == Varying::Nothing).then_some(fixed)?;
-        varying = match attribute.form() {
+        let varying = match attribute.form() {
+            _ if found.is_some() => return None,
             gimli::DW_FORM_addrx
             | gimli::DW_FORM_rnglistx
             | gimli::DW_FORM_loclistx
@@ -101,97 +140,108 @@ fn layout(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Option<(u8,
             gimli::DW_FORM_exprloc => Varying::Block,
             _ => return None,
         };
+        found = Some((fixed.try_into().ok()?, varying));
     }
-    Some((before, fixed, varying))
+    found.or(Some((0, Varying::Nothing)))
 }
 
-/// A position among a unit's entries.
-pub(super) struct Cursor<'r, 'a> {
+/// Reads the entries of one unit.
+pub(super) struct Entries<'r, 'a> {
     unit: &'r gimli::Unit<Bytes<'a>>,
-    shapes: &'r [Shape],
-    /// All entries. They begin at unit offset `base`.
-    bytes: &'a [u8],
-    base: usize,
-    at: usize,
+    /// The unit offset just past the last entry.
+    end: usize,
+    /// By abbreviation code.
+    shapes: Vec<Shape>,
 }
 
-impl<'r, 'a> Cursor<'r, 'a> {
-    pub fn new(unit: &'r Unit<'a>, start: UnitOffset) -> Result<Self, Damage> {
-        let root = unit.gimli.root_offset();
-        let bytes = unit.gimli.range_from(root..)?.slice();
-        let at = start.0.checked_sub(root.0).ok_or(Damage::Reference)?;
-        Ok(Self { unit: &unit.gimli, shapes: &unit.shapes().0, bytes, base: root.0, at })
-    }
+/// A position among a unit's entries: the bytes from there on.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a>(&'a [u8]);
 
+impl Cursor<'_> {
     #[inline]
-    pub fn is_done(&self) -> bool {
-        self.at >= self.bytes.len()
+    pub fn is_done(self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<'r, 'a> Entries<'r, 'a> {
+    pub fn new(unit: &'r Unit<'a>) -> Self {
+        let (unit, shapes) = (&unit.gimli, vec![Shape::END_OF_CHILDREN]);
+        Self { unit, end: unit.length_including_self(), shapes }
     }
 
-    /// Moves past one entry, and returns where it was.
+    pub fn cursor(&self, offset: UnitOffset) -> Result<Cursor<'a>, Damage> {
+        Ok(Cursor(self.unit.range_from(offset..)?.slice()))
+    }
+
+    /// Moves the cursor past one entry, and returns where that was.
     #[inline(always)]
-    pub fn step(&mut self) -> Result<(UnitOffset, Shape), Damage> {
-        let offset = UnitOffset(self.base + self.at);
-        let (size, shape) = match self.regular_entry() {
+    pub fn step(&mut self, cursor: &mut Cursor<'a>) -> Result<(UnitOffset, Kind), Damage> {
+        let offset = UnitOffset(self.end - cursor.0.len());
+        let kind;
+        (*cursor, kind) = match self.like_the_last(*cursor) {
             Some(entry) => entry,
-            None => irregular_entry(self.unit, self.shapes, offset)?,
+            None => self.decode(*cursor, offset)?,
         };
-        self.at += size;
-        Ok((offset, shape))
+        Ok((offset, kind))
     }
 
-    /// Moves past all descendants of the entry that was just passed.
+    /// Moves the cursor past all descendants of the entry that it has just passed.
     #[inline]
-    pub fn skip_children(&mut self, parent: Shape) -> Result<(), Damage> {
+    pub fn skip_children(&mut self, cursor: &mut Cursor<'a>, parent: Kind) -> Result<(), Damage> {
         let mut depth = isize::from(parent.descent);
-        while depth > 0 && !self.is_done() {
-            depth += isize::from(self.step()?.1.descent);
+        while depth > 0 && !cursor.is_done() {
+            depth += isize::from(self.step(cursor)?.1.descent);
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn regular_entry(&self) -> Option<(usize, Shape)> {
-        let (code, code_size) = match *self.bytes.get(self.at..)? {
-            [low @ ..0x80, ..] => (usize::from(low), 1),
-            [low, high @ ..0x80, ..] => (usize::from(low & 0x7f) | usize::from(high) << 7, 2),
-            _ => return None,
+    fn like_the_last(&self, cursor: Cursor<'a>) -> Option<(Cursor<'a>, Kind)> {
+        let (code, attributes) = split_code(cursor.0)?;
+        let shape = self.shapes.get(code)?;
+        let rest = attributes.get(shape.size.into()..)?;
+        (shape.word(attributes)? & shape.mask == shape.bits).then_some((Cursor(rest), shape.kind))
+    }
+
+    #[cold]
+    fn decode(&mut self, at: Cursor<'a>, offset: UnitOffset) -> Result<(Cursor<'a>, Kind), Damage> {
+        let mut entry = raw_entry(self.unit, offset)?;
+        let abbreviation = entry.read_abbreviation()?;
+        entry.skip_attributes(abbreviation.map_or(&[], Abbreviation::attributes))?;
+        let rest = Cursor(&at.0[entry.next_offset().0 - offset.0..]);
+        let Some(abbreviation) = abbreviation else {
+            return Ok((rest, Shape::END_OF_CHILDREN.kind));
         };
-        let shape = *self.shapes.get(code)?;
-        let varying = self.bytes.get(self.at + code_size + usize::from(shape.before)..)?;
-        let word = u32::from_le_bytes(*varying.first_chunk()?);
-        let number_size = (!word & 0x8080_8080).trailing_zeros() as usize / 8 + 1;
-        // Fixed entries and those with a number alternate at random, so they share a branch.
-        let varying_size = match shape.varying {
-            Varying::Nothing | Varying::Number => {
-                number_size * usize::from(shape.varying == Varying::Number)
-            }
-            Varying::Block if number_size == 1 => 1 + (word & 0x7f) as usize,
-            _ => return None,
+        let Some((code, attributes)) = split_code(at.0) else {
+            return Ok((rest, Kind::of(abbreviation)));
         };
-        let overlong = shape.varying == Varying::Number && number_size > 4;
-        (!overlong).then_some((code_size + usize::from(shape.fixed) + varying_size, shape))
+        if code >= self.shapes.len() {
+            self.shapes.resize(code + 1, Shape::UNKNOWN);
+        }
+        let shape = &mut self.shapes[code];
+        if shape.varying == Varying::Unknown {
+            *shape = Shape::of(abbreviation, self.unit);
+        }
+        shape.learn(attributes, attributes.len() - rest.0.len());
+        Ok((rest, shape.kind))
     }
 }
 
-#[inline(never)]
-fn irregular_entry(
-    unit: &gimli::Unit<Bytes>,
-    shapes: &[Shape],
-    offset: UnitOffset,
-) -> Result<(usize, Shape), Damage> {
-    let mut entry = raw_entry(unit, offset)?;
-    let shape = match entry.read_abbreviation()? {
-        Some(abbreviation) => {
-            entry.skip_attributes(abbreviation.attributes())?;
-            let known = shapes.get(abbreviation.code() as usize).copied();
-            known.unwrap_or_else(|| Shape::of(abbreviation, unit))
+/// An entry's abbreviation code, if it has at most two bytes, and what follows.
+#[inline(always)]
+fn split_code(entry: &[u8]) -> Option<(usize, &[u8])> {
+    match *entry {
+        [low @ 0..0x80, ref rest @ ..] => Some((low.into(), rest)),
+        [low, high @ 0..0x80, ref rest @ ..] => {
+            Some((usize::from(low & 0x7f) | usize::from(high) << 7, rest))
         }
-        None => shapes[0],
-    };
-    Ok((entry.next_offset().0 - offset.0, shape))
+        _ => None,
+    }
 }
 
+#[inline]
 fn raw_entry<'r, 'a>(
     unit: &'r gimli::Unit<Bytes<'a>>,
     offset: UnitOffset,

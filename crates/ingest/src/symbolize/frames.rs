@@ -69,7 +69,7 @@ impl Finder<'_, '_> {
             None => vec![Row::default(); addresses.len()],
         };
         let homes: Vec<_> = addresses.iter().map(|&at| self.outline.function_at(at)).collect();
-        let (mut scopes, mut functions) = (Scopes::default(), Functions::default());
+        let (mut scopes, mut functions) = (Scopes::new(self.entries), Functions::default());
         let mut resolved = Vec::with_capacity(addresses.len());
         for group in homes.chunk_by(PartialEq::eq) {
             let places = resolved.len()..resolved.len() + group.len();
@@ -77,7 +77,7 @@ impl Finder<'_, '_> {
                 resolved.resize(places.end, Resolved::Blind(Blindness::NoDebugInfo));
                 continue;
             };
-            scopes.find(self.entries, function, &addresses[places.clone()])?;
+            scopes.find(function, &addresses[places.clone()])?;
             for (index, &row) in rows[places].iter().enumerate() {
                 resolved.push(self.frames(scopes.around(index), row, &mut functions)?);
             }

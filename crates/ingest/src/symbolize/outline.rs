@@ -3,8 +3,8 @@
 use gimli::{Range, UnitOffset};
 
 use super::Damage;
-use super::entries::{Cursor, Role, read_attributes};
-use super::unit::{Extent, UnitRef};
+use super::entries::{Entries, Role, read_attributes};
+use super::unit::{Extent, Unit, UnitRef};
 
 pub(super) struct Outline {
     /// Sorted by address. A function that was split into hot and cold parts is here twice.
@@ -15,16 +15,7 @@ pub(super) struct Outline {
 
 impl Outline {
     pub fn scan(unit: UnitRef) -> Result<Self, Damage> {
-        let mut cursor = Cursor::new(unit.unit, unit.unit.gimli.root_offset())?;
-        let mut entries = Vec::new();
-        let mut described = false;
-        while !cursor.is_done() {
-            let (offset, shape) = cursor.step()?;
-            described |= shape.described;
-            if shape.role == Role::Function {
-                entries.push(offset);
-            }
-        }
+        let (entries, described) = function_entries(unit.unit)?;
         let mut functions = Vec::with_capacity(entries.len());
         for offset in entries {
             let mut extent = Extent::default();
@@ -45,4 +36,20 @@ impl Outline {
     pub fn functions(&self) -> impl ExactSizeIterator<Item = UnitOffset> {
         self.functions.iter().map(|&(_, offset)| offset)
     }
+}
+
+/// The functions that have code, and whether any function is described.
+#[inline(never)] // On its own, the loop keeps its state in registers.
+fn function_entries(unit: &Unit) -> Result<(Vec<UnitOffset>, bool), Damage> {
+    let mut entries = Entries::new(unit);
+    let mut cursor = entries.cursor(unit.gimli.root_offset())?;
+    let (mut functions, mut described) = (Vec::new(), false);
+    while !cursor.is_done() {
+        let (offset, kind) = entries.step(&mut cursor)?;
+        described |= kind.described;
+        if kind.role == Role::Function {
+            functions.push(offset);
+        }
+    }
+    Ok((functions, described))
 }

@@ -3,7 +3,7 @@
 use gimli::{AttributeValue, UnitOffset};
 use memfleet_memprof::MAX_INLINE_DEPTH;
 
-use super::entries::{Cursor, Role, read_attributes};
+use super::entries::{Entries, Role, read_attributes};
 use super::lines::Row;
 use super::unit::{Extent, UnitRef};
 use super::{Damage, within};
@@ -19,8 +19,9 @@ pub(super) struct Scope {
 }
 
 /// The scopes of one function that hold an address. Buffers are kept from function to function.
-#[derive(Default)]
-pub(super) struct Scopes {
+pub(super) struct Scopes<'r, 'a> {
+    unit: UnitRef<'r, 'a>,
+    entries: Entries<'r, 'a>,
     scopes: Vec<Scope>,
     /// For each address, an index into `scopes`.
     innermost: Vec<usize>,
@@ -28,36 +29,37 @@ pub(super) struct Scopes {
     open: Vec<(usize, isize)>,
 }
 
-impl Scopes {
-    pub fn find(
-        &mut self,
-        unit: UnitRef,
-        function: UnitOffset,
-        addresses: &[u64],
-    ) -> Result<(), Damage> {
+impl<'r, 'a> Scopes<'r, 'a> {
+    pub fn new(unit: UnitRef<'r, 'a>) -> Self {
+        let entries = Entries::new(unit.unit);
+        Self { unit, entries, scopes: Vec::new(), innermost: Vec::new(), open: Vec::new() }
+    }
+
+    /// Walks a function that holds all of the sorted `addresses`.
+    pub fn find(&mut self, function: UnitOffset, addresses: &[u64]) -> Result<(), Damage> {
         self.scopes.clear();
         self.scopes.push(Scope { entry: function, call: Row::default(), parent: None });
         self.innermost.clear();
         self.innermost.resize(addresses.len(), 0);
         self.open.clear();
 
-        let mut cursor = Cursor::new(unit.unit, function)?;
-        let mut depth = isize::from(cursor.step()?.1.descent);
+        let mut cursor = self.entries.cursor(function)?;
+        let mut depth = isize::from(self.entries.step(&mut cursor)?.1.descent);
         while depth > 0 && !cursor.is_done() {
-            let (offset, shape) = cursor.step()?;
-            match shape.role {
+            let (offset, kind) = self.entries.step(&mut cursor)?;
+            match kind.role {
                 Role::Other => {
-                    depth += isize::from(shape.descent);
+                    depth += isize::from(kind.descent);
                     self.open.pop_if(|&mut (_, inside)| depth < inside);
                 }
-                Role::Inlined if self.add(unit, offset, addresses)? => {
-                    if shape.descent > 0 {
+                Role::Inlined if self.add(offset, addresses)? => {
+                    if kind.descent > 0 {
                         depth += 1;
                         self.open.push((self.scopes.len() - 1, depth));
                     }
                 }
                 // A nested function has code of its own, and is in the outline.
-                Role::Inlined | Role::Function => cursor.skip_children(shape)?,
+                Role::Inlined | Role::Function => self.entries.skip_children(&mut cursor, kind)?,
             }
         }
         Ok(())
@@ -70,13 +72,8 @@ impl Scopes {
     }
 
     /// Adds the inlined call at `offset` if it holds any address, and says whether it does.
-    fn add(
-        &mut self,
-        unit: UnitRef,
-        offset: UnitOffset,
-        addresses: &[u64],
-    ) -> Result<bool, Damage> {
-        let mut extent = Extent::default();
+    fn add(&mut self, offset: UnitOffset, addresses: &[u64]) -> Result<bool, Damage> {
+        let (unit, mut extent) = (self.unit, Extent::default());
         read_attributes(unit.unit, offset, |attribute| extent.note(attribute))?;
         let mut holds_any = false;
         unit.ranges(&extent, |range| {

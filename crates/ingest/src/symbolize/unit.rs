@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use gimli::{Attribute, AttributeValue, DebugLineOffset, Range, UnitHeader, UnitType};
 
-use super::entries::Shapes;
 use super::outline::Outline;
 use super::{Bytes, Damage, Dwarf};
 
@@ -18,7 +17,6 @@ pub(super) struct Unit<'a> {
     name: Option<AttributeValue<Bytes<'a>>>,
     directory: Option<AttributeValue<Bytes<'a>>>,
     dwo_name: Option<AttributeValue<Bytes<'a>>>,
-    shapes: OnceLock<Shapes>,
     outline: OnceLock<Result<Outline, Damage>>,
 }
 
@@ -61,7 +59,6 @@ impl<'a> Unit<'a> {
             name: None,
             directory: None,
             dwo_name: None,
-            shapes: OnceLock::new(),
             outline: OnceLock::new(),
         };
         let root = unit.gimli.entry(unit.gimli.root_offset())?;
@@ -86,10 +83,6 @@ impl<'a> Unit<'a> {
             (_, Value::DwoId(id)) => self.gimli.dwo_id = Some(id),
             _ => self.extent.note(attribute),
         }
-    }
-
-    pub fn shapes(&self) -> &Shapes {
-        self.shapes.get_or_init(|| Shapes::new(&self.gimli))
     }
 
     /// Whether the unit's functions are in a `.dwo` or `.dwp` file.
