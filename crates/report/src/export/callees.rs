@@ -9,8 +9,9 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use memfleet_memprof::{CallId, Guid};
+use memfleet_memprof::{AllocType, CallId, Guid, Thresholds, Usage};
 use memfleet_merge::{LocationId, Program, Shard};
+use rayon::prelude::*;
 
 use super::calls::Calls;
 
@@ -24,6 +25,12 @@ pub(super) struct Bytes {
 }
 
 impl Bytes {
+    #[inline]
+    pub(super) fn of(usage: Usage, alloc_type: AllocType) -> Self {
+        let all = usage.bytes.try_into().unwrap_or(u64::MAX);
+        Self { cold: if alloc_type == AllocType::Cold { all } else { 0 }, all }
+    }
+
     #[inline]
     fn add(&mut self, other: Self) {
         self.cold = self.cold.saturating_add(other.cold);
@@ -71,9 +78,28 @@ impl CalleeBytes {
 
 /// The list of callees at each location.
 #[derive(Default)]
-pub(super) struct Callees(HashMap<LocationId, Arc<[Guid]>>);
+pub(crate) struct Callees(HashMap<LocationId, Arc<[Guid]>>);
 
 impl Callees {
+    /// The lists that an export with these thresholds holds, without the rest of it.
+    pub(crate) fn of(program: &Program, thresholds: &Thresholds) -> Self {
+        let calls = Calls::of(program);
+        let parts = program.shards().par_iter().map(|shard| {
+            let mut bytes_at = vec![Bytes::default(); shard.nodes()];
+            for context in shard.context_ids() {
+                let usage = program.usage(context);
+                bytes_at[shard.leaf(context) as usize] =
+                    Bytes::of(usage, thresholds.classify(usage));
+            }
+            CalleeBytes::of(shard, &calls, bytes_at)
+        });
+        let seen = parts.reduce(CalleeBytes::default, |mut sum, part| {
+            sum.merge(&part);
+            sum
+        });
+        Self::rank(program, &seen)
+    }
+
     /// Unites the callees on stacks with those that profiles listed. They are ordered by cold
     /// bytes, then by their place in those lists, then by all bytes.
     pub(super) fn rank(program: &Program, seen: &CalleeBytes) -> Self {
@@ -95,7 +121,7 @@ impl Callees {
         Self(lists.map(|list| (list[0].0, list.iter().map(|entry| entry.2).collect())).collect())
     }
 
-    pub(super) fn at(&self, location: LocationId) -> Arc<[Guid]> {
+    pub(crate) fn at(&self, location: LocationId) -> Arc<[Guid]> {
         self.0.get(&location).cloned().unwrap_or_default()
     }
 }

@@ -18,7 +18,8 @@ use memfleet_memprof::{
 use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
-use self::callees::{CalleeBytes, Callees};
+use self::callees::CalleeBytes;
+pub(crate) use self::callees::Callees;
 use self::calls::Calls;
 use self::piece::Piece;
 

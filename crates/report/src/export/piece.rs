@@ -1,7 +1,7 @@
 //! One shard's part of an export.
 
 use memfleet_memprof::indexed::Version;
-use memfleet_memprof::{AllocType, Allocations, Counters, StackArray, Summary, Tail, Thresholds};
+use memfleet_memprof::{Allocations, Counters, StackArray, Summary, Tail, Thresholds};
 use memfleet_merge::{Program, Shard};
 
 use super::Options;
@@ -44,10 +44,9 @@ impl Piece {
             allocations.push(array.finish(tails[leaf as usize]), counters.to_fields());
 
             let alloc_type = thresholds.classify(counters.usage);
-            let size = counters.usage.bytes.try_into().unwrap_or(u64::MAX);
-            summary.add(alloc_type, size);
-            let cold = if alloc_type == AllocType::Cold { size } else { 0 };
-            bytes_at[leaf as usize] = Bytes { cold, all: size };
+            let bytes = Bytes::of(counters.usage, alloc_type);
+            summary.add(alloc_type, bytes.all);
+            bytes_at[leaf as usize] = bytes;
         }
         let callee_bytes = match options.version {
             Version::V3 => CalleeBytes::default(),

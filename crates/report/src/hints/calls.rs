@@ -1,8 +1,10 @@
 //! The program's physical calls, as the compiler would see them in memfleet's export.
 
-use memfleet_memprof::{CallId, CallTraits, Guid, Jagged};
+use memfleet_memprof::{CallId, CallTraits, Guid, Jagged, Thresholds};
 use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
+
+use crate::export::Callees;
 
 /// How many of an indirect call's targets LLVM promotes (`-icp-max-prom`).
 const PROMOTED_TARGETS: usize = 3;
@@ -19,14 +21,18 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
         let calls = || (0..program.calls() as u32).map(CallId);
         let locations = || (0..program.locations() as u32).map(LocationId);
-        let ranks = hash_ranks(program);
+        let (callees, ranks) =
+            rayon::join(|| Callees::of(program, thresholds), || hash_ranks(program));
         let targets = |call: CallId| {
-            let traits = program.call(call).traits & (CallTraits::DIRECT | CallTraits::INDIRECT);
-            let limit = if traits == CallTraits::DIRECT { usize::MAX } else { PROMOTED_TARGETS };
-            program.call(call).callees.iter().copied().take(limit)
+            let call = program.call(call);
+            let listed = callees.at(call.frames[0].location());
+            let direct =
+                call.traits & (CallTraits::DIRECT | CallTraits::INDIRECT) == CallTraits::DIRECT;
+            listed[..if direct { listed.len() } else { listed.len().min(PROMOTED_TARGETS) }]
+                .to_vec()
         };
         Self {
             locations: calls()
@@ -63,8 +69,7 @@ impl Calls {
 
     /// Whether the link knows that `call` can reach `function`.
     pub fn targets(&self, call: CallId, function: Guid) -> bool {
-        let targets = &self.targets[call.0 as usize];
-        targets.is_empty() || targets.contains(&function)
+        self.targets[call.0 as usize].contains(&function)
     }
 
     /// The location's place, from 1, in the order of location hashes.

@@ -39,7 +39,7 @@ impl Model {
             }
         };
         let samples: Vec<_> = (0..program.contexts() as u32).into_par_iter().map(sample).collect();
-        let calls = Calls::new(program);
+        let calls = Calls::new(program, thresholds);
         Self { tries: build_tries(program, &calls, &samples), samples, calls }
     }
 
