@@ -93,8 +93,13 @@ impl Measure {
         (self.read)(figures)
     }
 
-    /// A number that grows with the measure.
-    pub(super) fn key(self, figures: &Figures) -> u128 {
+    /// Whether the values of parts add up to that of the whole. A share's do not.
+    pub fn is_sum(self) -> bool {
+        !matches!(self.cell(&Figures::default()), Cell::Share(..))
+    }
+
+    /// A number that grows with the measure: its value, if it is a sum.
+    pub(crate) fn key(self, figures: &Figures) -> u128 {
         match self.cell(figures) {
             Cell::Count(number) | Cell::Bytes(number) => number,
             // The bits of floats that are not negative are in the order of their values.
