@@ -64,7 +64,7 @@ impl Binaries {
             let candidates = self.catalog.builds.get(id).into_iter().flatten().collect();
             return Err(BinaryError::NoBuildId { candidates });
         }
-        let parts = self.gather(id);
+        let parts = self.fetch_missing(id, Parts::gather(id, self.copies(id), true));
         if parts.first.is_some() && (parts.dwarf.is_some() || !parts.instrumented) {
             return self.open(id, parts);
         }
@@ -82,7 +82,7 @@ impl Binaries {
     /// Opens a shared library, or says why it gives no frames. One that is only stripped does open:
     /// it may be the MemProf runtime, whose symbols still tell the allocators apart.
     pub fn open_library(&self, id: &BuildId) -> Result<Result<Build, Blindness>, BinaryError> {
-        let mut parts = self.gather(id);
+        let mut parts = self.fetch_missing(id, Parts::gather(id, self.copies(id), false));
         if parts.first.is_some() && !parts.instrumented {
             return Ok(Err(Blindness::NotInstrumented));
         }
@@ -97,8 +97,7 @@ impl Binaries {
         self.catalog.builds.get(id).filter(|_| !id.0.is_empty()).map_or(&[], Vec::as_slice)
     }
 
-    fn gather(&self, id: &BuildId) -> Parts {
-        let mut parts = Parts::gather(id, self.copies(id));
+    fn fetch_missing(&self, id: &BuildId, mut parts: Parts) -> Parts {
         let Some(client) = self.debuginfod.as_ref().filter(|_| !id.0.is_empty()) else {
             return parts;
         };

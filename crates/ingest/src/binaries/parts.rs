@@ -16,6 +16,8 @@ pub(crate) struct Parts {
     pub code: Option<Arc<Elf>>,
     pub symbols: Option<Arc<Elf>>,
     pub instrumented: bool,
+    /// Whether it is a run's main executable, and not a library.
+    executable: bool,
     /// The first copy that could be opened.
     pub(super) first: Option<Arc<Elf>>,
     /// The first copy that could not.
@@ -28,12 +30,14 @@ pub(crate) struct Parts {
 impl Parts {
     /// Whether no further file would be of use.
     pub(super) fn suffice(&self) -> bool {
-        self.code.is_some() && (self.dwarf.is_some() || !self.instrumented)
+        // A library must import the runtime, but an executable can hide it in its symbol table.
+        let uninstrumented = !self.instrumented && (!self.executable || self.symbols.is_some());
+        self.code.is_some() && (self.dwarf.is_some() || uninstrumented)
     }
 
     /// Adds the files that the search found, then those that they lead to.
-    pub(super) fn gather(id: &BuildId, copies: &[PathBuf]) -> Self {
-        let mut parts = Self::default();
+    pub(super) fn gather(id: &BuildId, copies: &[PathBuf], executable: bool) -> Self {
+        let mut parts = Self { executable, ..Self::default() };
         let mut leads = Vec::new();
         for path in copies {
             if parts.suffice() && parts.symbols.is_some() {

@@ -50,6 +50,9 @@ struct Slot<'a> {
 
 impl DebugInfo {
     pub fn open(file: Arc<Elf>, places: SplitPlaces) -> Result<Self, Damage> {
+        if [".gnu_debugaltlink", ".debug_sup"].iter().any(|name| file.section(name).is_some()) {
+            return Err(Damage::Supplement);
+        }
         let linked = DebugFile::linked(file)?;
         let split = SplitFiles::new(places, code_units(&linked.dwarf())?.len());
         Loaded::try_new(Sources { linked, split }, |sources| Units::new(sources)).map(Self)

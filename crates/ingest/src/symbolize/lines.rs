@@ -225,3 +225,87 @@ impl Machine<'_, '_> {
         Ok(opcode != gimli::DW_LNE_end_sequence)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gimli::{ColumnType, DebugLine, DebugLineOffset};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// A DWARF 4 line table around `program`.
+    fn table(program: &[u8]) -> Vec<u8> {
+        let header = [
+            1, 1, 1, // instruction length, operations per instruction, rows are statements
+            0xfb, 14, 13, // line base -5, line range, opcode base
+            0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, // operand counts
+            0, 0, // no directories, no files
+        ];
+        let body = [&[4, 0], &(header.len() as u32).to_le_bytes()[..], &header, program].concat();
+        [&(body.len() as u32).to_le_bytes(), &body[..]].concat()
+    }
+
+    fn header(table: &[u8]) -> LineProgramHeader<Bytes<'_>> {
+        let section = DebugLine::new(table, LittleEndian);
+        section.program(DebugLineOffset(0), 8, None, None).unwrap().header().clone()
+    }
+
+    /// Small operands and many `copy` opcodes, so that false ends of sequences are common.
+    fn instruction() -> impl Strategy<Value = Vec<u8>> {
+        prop_oneof![
+            (2..6u8, 0..3u8).prop_map(|(opcode, operand)| vec![opcode, operand]),
+            Just(vec![1, 1]),
+            Just(vec![8]),
+            Just(vec![0, 2, 4, 0]),
+            Just(vec![9, 3, 0]),
+            (13..=255u8).prop_map(|special| vec![special]),
+        ]
+    }
+
+    fn sequence(index: usize, instructions: &[Vec<u8>]) -> Vec<u8> {
+        // The address holds the bytes that end a sequence, too.
+        let address = 0x0101_0000 + ((100 - index as u64) << 32);
+        let open = [&SET_ADDRESS[..], &address.to_le_bytes(), &[3, 0xe8, 0x07, 1]].concat();
+        [&open[..], &instructions.concat(), &[2, 1], &END_SEQUENCE].concat()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn rows_are_those_of_a_full_decoding(
+            sequences in prop::collection::vec(prop::collection::vec(instruction(), 0..30), 1..6),
+        ) {
+            let program = sequences.iter().enumerate().flat_map(|(at, body)| sequence(at, body));
+            let table = table(&program.collect::<Vec<_>>());
+            let section = DebugLine::new(&table, LittleEndian);
+            let mut decoder = section.program(DebugLineOffset(0), 8, None, None).unwrap().rows();
+            let mut expected = std::collections::BTreeMap::new();
+            while let Some((_, row)) = decoder.next_row().unwrap() {
+                let column = match row.column() {
+                    ColumnType::Column(column) => column.get() as u32,
+                    ColumnType::LeftEdge => 0,
+                };
+                let (file, line) = (Some(row.file_index() as u32), row.line().unwrap().get() as u32);
+                let found = if row.end_sequence() { Row::default() } else { Row { file, line, column } };
+                expected.insert(row.address(), found);
+            }
+            let (addresses, expected): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
+            let rows = Lines::new(&header(&table), 1).unwrap().rows(&addresses).unwrap();
+            prop_assert_eq!(rows, expected);
+        }
+
+        #[test]
+        fn any_program_gives_a_row_for_each_address_or_an_error(
+            program in prop::collection::vec(prop_oneof![0..13u8, any::<u8>()], 0..200),
+        ) {
+            let table = table(&program);
+            let rows = Lines::new(&header(&table), 0).and_then(|lines| lines.rows(&[0, 9, u64::MAX]));
+            prop_assert!(rows.ok().is_none_or(|rows| rows.len() == 3));
+        }
+    }
+}

@@ -45,6 +45,8 @@ enum Damage {
     InlineDepth,
     #[error("its DWARF is damaged (a function's entry refers to itself or to nothing)")]
     Reference,
+    #[error("dwz has moved part of its DWARF to a supplementary file, which is not supported")]
+    Supplement,
 }
 
 /// What is at an address.

@@ -23,10 +23,12 @@ impl Outline {
             unit.ranges(&extent, |range| functions.push((range, offset)))?;
         }
         functions.sort_by_key(|(range, _)| range.begin);
+        // gold lists all of the functions that it folded into one. The lines will be the first's.
+        functions.dedup_by_key(|(range, _)| range.begin);
         Ok(Self { functions, described })
     }
 
-    /// The function at an address. Of several that were folded into one, LLVM takes the last.
+    /// The function at an address.
     pub fn function_at(&self, address: u64) -> Option<UnitOffset> {
         let after = self.functions.partition_point(|(range, _)| range.begin <= address);
         let &(range, offset) = self.functions[..after].last()?;

@@ -1,6 +1,7 @@
 //! Recognizes the MemProf runtime, whose frames LLVM drops, and tells `new` from `malloc`.
 
 use object::LittleEndian as LE;
+use rayon::prelude::*;
 
 use super::{Resolved, within};
 use crate::binaries::Parts;
@@ -28,15 +29,19 @@ pub(super) fn mark_entry_points(parts: &Parts, addresses: &[u64], resolved: &mut
         (None, Some(file)) => file.dynamic_symbols(),
         (None, None) => return,
     };
-    for symbol in table.entries.iter().filter(|symbol| symbol.st_type() == object::elf::STT_FUNC) {
-        let begin = symbol.st_value.get(LE);
-        let end = begin.saturating_add(symbol.st_size.get(LE));
-        let held = &places[within(&frameless, gimli::Range { begin, end })];
-        if !held.is_empty()
-            && let Some(operator_new) = entry_point(table.name(symbol))
-        {
-            held.iter().for_each(|&place| resolved[place] = Resolved::Runtime { operator_new });
-        }
+    let entry_points: Vec<_> = (table.entries.par_iter().with_min_len(4096))
+        .filter(|symbol| symbol.st_type() == object::elf::STT_FUNC)
+        .filter_map(|symbol| {
+            let begin = symbol.st_value.get(LE);
+            let end = begin.saturating_add(symbol.st_size.get(LE));
+            let held = &places[within(&frameless, gimli::Range { begin, end })];
+            // Names are scattered over many pages, so they are read last.
+            held.first()?;
+            Some((held, entry_point(table.name(symbol))?))
+        })
+        .collect();
+    for (held, operator_new) in entry_points {
+        held.iter().for_each(|&place| resolved[place] = Resolved::Runtime { operator_new });
     }
 }
 

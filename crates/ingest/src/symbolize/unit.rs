@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use gimli::{Attribute, AttributeValue, DebugLineOffset, Range, UnitHeader, UnitType};
+use gimli::{
+    Attribute, AttributeValue, DebugLineOffset, Range, Reader, Section, UnitHeader, UnitType,
+};
 
 use super::outline::Outline;
 use super::{Bytes, Damage, Dwarf};
@@ -97,7 +99,17 @@ impl<'r, 'a> UnitRef<'r, 'a> {
     }
 
     pub fn string(self, value: AttributeValue<Bytes<'a>>) -> Result<&'a [u8], Damage> {
-        Ok(self.dwarf.attr_string(&self.unit.gimli, value)?.slice())
+        let offset = match value {
+            AttributeValue::DebugStrRef(offset) => offset,
+            AttributeValue::DebugStrOffsetsIndex(at) => {
+                self.dwarf.string_offset(&self.unit.gimli, at)?
+            }
+            other => return Ok(self.dwarf.attr_line_string(other)?.slice()),
+        };
+        // gimli looks for the end a byte at a time, and linkage names are long.
+        let mut text = *self.dwarf.debug_str.reader();
+        text.skip(offset.0)?;
+        Ok(text.split(memchr::memchr(0, &text).unwrap_or(usize::MAX))?.slice())
     }
 
     pub fn name(self) -> Result<&'a [u8], Damage> {
