@@ -10,6 +10,7 @@ mod identity;
 pub mod indexed;
 mod jagged;
 mod profile;
+pub mod raw;
 mod run;
 mod source;
 mod thresholds;

@@ -15,6 +15,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// This run, standing for `weight` times as many.
+    pub fn weighted(self, weight: u64) -> Self {
+        Self { weight: self.weight.saturating_mul(weight), ..self }
+    }
+
     /// How many dumps the run has. A profile has none.
     pub fn dumps(&self) -> u32 {
         self.process.as_ref().map_or(0, |process| process.dumps)
