@@ -1,5 +1,8 @@
 //! Opens an index, touching only its directory.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use memfleet_memprof::{Digest, Run};
 use rkyv::Archived;
 
@@ -14,6 +17,14 @@ pub struct Index<'a> {
     bytes: &'a [u8],
     directory: Directory,
     checksum: Digest,
+    pages: Option<&'a dyn Pages>,
+    found_damaged: AtomicBool,
+}
+
+/// Whoever maps an index can be told which of its pages are done with.
+pub trait Pages: Sync {
+    /// `part` of the index will not be read again soon.
+    fn release(&self, part: &[u8]);
 }
 
 impl<'a> Index<'a> {
@@ -34,7 +45,18 @@ impl<'a> Index<'a> {
         if programs_end(&directory) != Some(section.offset) {
             return Err(IndexError::Damaged("directory"));
         }
-        Ok(Self { bytes, directory, checksum: section.checksum })
+        Ok(Self {
+            bytes,
+            directory,
+            checksum: section.checksum,
+            pages: None,
+            found_damaged: false.into(),
+        })
+    }
+
+    /// Releases a program's pages when it is dropped, so that memory follows the programs in use.
+    pub fn releasing(self, pages: &'a dyn Pages) -> Self {
+        Self { pages: Some(pages), ..self }
     }
 
     /// The programs, by name. Other methods take a position in this list.
@@ -50,19 +72,24 @@ impl<'a> Index<'a> {
     /// A program's runs, by id.
     pub fn runs(&self, program: usize) -> Result<Vec<Run>, IndexError> {
         let (placement, bytes) = self.placement(program);
-        Ok(copy_out(placement.runs.access::<Archived<Vec<Run>>>(bytes, "runs")?))
+        self.note(placement.runs.access::<Archived<Vec<Run>>>(bytes, "runs").map(copy_out))
     }
 
     /// Checks a program's sections and makes them ready to read.
     pub fn load(&self, program: usize) -> Result<Program<'a>, IndexError> {
         let (placement, bytes) = self.placement(program);
-        let head = placement.head.access::<Archived<Head>>(bytes, "head")?;
-        Program::new(self.programs()[program].clone(), head, bytes)
+        let head = placement.head.access::<Archived<Head>>(bytes, "head");
+        let summary = self.programs()[program].clone();
+        self.note(head.and_then(|head| Program::new(summary, head, bytes, self.pages)))
     }
 
-    /// All of a program's sections, unchecked.
-    pub fn program_bytes(&self, program: usize) -> &'a [u8] {
-        self.placement(program).1
+    /// Whether reading any section has failed so far.
+    pub fn is_found_damaged(&self) -> bool {
+        self.found_damaged.load(Relaxed)
+    }
+
+    fn note<T>(&self, read: Result<T, IndexError>) -> Result<T, IndexError> {
+        read.inspect_err(|_| self.found_damaged.store(true, Relaxed))
     }
 
     /// A hash that covers the whole index.

@@ -16,7 +16,7 @@ mod tally;
 mod writer;
 
 pub use build::ProgramBuilder;
-pub use index::Index;
+pub use index::{Index, Pages};
 pub use layout::{FORMAT_VERSION, IndexError, MAGIC};
 pub use overlap::{IndexedRun, IndexedRuns, Overlap, Part};
 pub use program::{Call, FrameId, LocationId, Place, Program};

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::layout::{ArchivedHead, ArchivedSymbols, IndexError, Section, copy_out};
 use crate::shard::SHARD_CONTEXTS;
 use crate::tally::Tally;
-use crate::{Measurement, ProgramSummary, Shard};
+use crate::{Measurement, Pages, ProgramSummary, Shard};
 
 /// A location of one program. In an index, ids are in the order of their locations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,6 +69,14 @@ pub struct Program<'a> {
     callees: Jagged<Guid>,
     data_access: DataAccess,
     shards: Vec<Shard<'a>>,
+    bytes: &'a [u8],
+    pages: Option<&'a dyn Pages>,
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        self.pages.inspect(|pages| pages.release(self.bytes));
+    }
 }
 
 impl<'a> Program<'a> {
@@ -76,6 +84,7 @@ impl<'a> Program<'a> {
         summary: ProgramSummary,
         head: &'a ArchivedHead,
         bytes: &'a [u8],
+        pages: Option<&'a dyn Pages>,
     ) -> Result<Self, IndexError> {
         let (symbols, contexts) = (&head.symbols, summary.contexts as usize);
         if !ids_are_in_range(symbols) || head.shards.len() != contexts.div_ceil(SHARD_CONTEXTS) {
@@ -98,6 +107,8 @@ impl<'a> Program<'a> {
             data_access: copy_out(&head.data_access),
             symbols,
             summary,
+            bytes,
+            pages,
         })
     }
 

@@ -128,7 +128,8 @@ impl<'a> Shard<'a> {
     #[inline]
     pub fn node(&self, number: u32) -> Node {
         let [parent, step] = self.nodes[number as usize].map(u32::from);
-        Node { parent: (parent != NO_PARENT).then_some(parent), step: Step(step) }
+        // This is `NO_PARENT`'s test, and also ends every walk whatever the bytes are.
+        Node { parent: (parent < number).then_some(parent), step: Step(step) }
     }
 
     /// The steps from a node to the outermost call.

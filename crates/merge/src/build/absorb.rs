@@ -14,8 +14,7 @@ const SHARDS_PER_THREAD: usize = 8;
 impl ProgramBuilder {
     /// Adds an indexed program with its `runs`, as if each run had `weight` times its weight.
     pub fn add_program(&mut self, program: &Program, runs: Vec<Run>, weight: u64) {
-        let weigh = |run: Run| Run { weight: run.weight.saturating_mul(weight), ..run };
-        self.runs.extend(runs.into_iter().map(weigh));
+        self.runs.extend(runs.into_iter().map(|run| run.weighted(weight)));
         self.losses.merge(&program.summary().losses.scaled(weight));
         self.data_access.merge(program.data_access(), weight);
         let calls = self.adopt_calls(program);
