@@ -1,9 +1,21 @@
 //! Finds, maps, symbolizes and folds MemProf heap dumps.
 
 mod binaries;
+mod contents;
+mod error;
+mod fold;
 mod mapped;
+mod runs;
 mod symbolize;
+mod timings;
+mod walk;
 
 pub use binaries::{Binaries, BinaryError, Places};
+pub use contents::{Contents, DECOMPRESSED_FLOOR, MAX_COMPRESSION_RATIO, Probe};
+pub use error::InputError;
+pub use fold::{DumpFile, Fold, Ledger};
 pub use mapped::{Mapped, open_regular};
+pub use runs::RawRun;
 pub use symbolize::{Build, Resolved};
+pub use timings::{Phase, Stopwatch, Timings};
+pub use walk::{Found, Walker};

@@ -11,7 +11,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::ops::Deref;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use memmap2::{Advice, Mmap};
+use memmap2::{Advice, Mmap, UncheckedAdvice};
 
 /// Up to this size, reading a file is cheaper than mapping and unmapping it.
 const SMALL_FILE: u64 = 128 << 10;
@@ -52,6 +52,17 @@ impl Mapped {
     /// Maps the file at `path`.
     pub fn open(path: &Path) -> io::Result<Self> {
         let (file, metadata) = open_regular(path)?;
+        Self::new(file, metadata, path)
+    }
+
+    /// Maps a file that has no name, so that nobody else can change it.
+    pub(crate) fn unnamed(mut file: File) -> io::Result<Self> {
+        file.rewind()?;
+        let metadata = file.metadata()?;
+        Self::new(file, metadata, Path::new(""))
+    }
+
+    fn new(file: File, metadata: Metadata, path: &Path) -> io::Result<Self> {
         let slot = if metadata.len() > SMALL_FILE { Slot::claim() } else { None };
         let bytes = match slot {
             Some(slot) => {
@@ -71,13 +82,26 @@ impl Mapped {
 
     /// Maps in a part of the file at once, which costs less than faulting on its pages in turn.
     pub fn populate(&self, part: &[u8]) {
-        if let Bytes::Mapped(map, _) = &self.bytes
-            && map.as_ptr_range().contains(&part.as_ptr())
-        {
-            let offset = part.as_ptr().addr() - map.as_ptr().addr();
+        if let Some((map, offset)) = self.locate(part) {
             // Only advice: where it fails, the pages fault in as usual.
             let _ = map.advise_range(Advice::PopulateRead, offset, part.len());
         }
+    }
+
+    /// Takes a part of the file out of this process's memory, until it is read again.
+    pub fn release(&self, part: &[u8]) {
+        if let Some((map, offset)) = self.locate(part) {
+            // SAFETY: the mapping is shared and never written, so its pages come back as they were.
+            let _ = unsafe {
+                map.unchecked_advise_range(UncheckedAdvice::DontNeed, offset, part.len())
+            };
+        }
+    }
+
+    fn locate(&self, part: &[u8]) -> Option<(&Mmap, usize)> {
+        let Bytes::Mapped(map, _) = &self.bytes else { return None };
+        let inside = map.as_ptr_range().contains(&part.as_ptr());
+        inside.then(|| (map, part.as_ptr().addr() - map.as_ptr().addr()))
     }
 
     /// Fails if the file was written to, shrank or became unreadable since it was opened.

@@ -1,0 +1,204 @@
+//! The bytes of an input, whether or not it is compressed.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use memfleet_memprof::BuildId;
+use memfleet_memprof::raw::{self, Header};
+use zstd::zstd_safe;
+
+use crate::{InputError, Mapped, open_regular};
+
+/// A `.zst` file may hold this many times its size, and in any case [`DECOMPRESSED_FLOOR`].
+pub const MAX_COMPRESSION_RATIO: u64 = 1000;
+
+/// See [`MAX_COMPRESSION_RATIO`].
+pub const DECOMPRESSED_FLOOR: u64 = 256 << 20;
+
+/// Enough to tell what a file is.
+const HEAD_LEN: u64 = 4096;
+
+/// Beyond this, anything but a dump is decompressed into an unnamed file and not into memory.
+const MOST_IN_MEMORY: u64 = 8 << 20;
+
+/// A first look at a file.
+pub struct Probe {
+    file: File,
+    compressed: bool,
+    /// The first bytes, after decompression.
+    pub head: Vec<u8>,
+    /// The size of the file.
+    pub file_size: u64,
+    /// Its size after decompression, if the file says it, and else a guess.
+    pub size: u64,
+}
+
+impl Probe {
+    /// Reads the start of a regular file.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let (file, metadata) = open_regular(path)?;
+        let (file_size, head) = (metadata.len(), read_head(&file)?);
+        if !is_compressed(&head) {
+            return Ok(Self { file, compressed: false, head, file_size, size: file_size });
+        }
+        let size = zstd_safe::get_frame_content_size(&head).ok().flatten();
+        let size = size.unwrap_or(file_size.saturating_mul(10));
+        let head = read_head(Unzstd::new(head.chain(&file), file_size)?)?;
+        Ok(Self { file, compressed: true, head, file_size, size })
+    }
+
+    /// The executables of a file of dumps. Of a compressed file, only the first dump is looked at.
+    pub fn builds(&self) -> Result<Vec<BuildId>, InputError> {
+        let mut header = Header::parse(&self.head).map_err(InputError::in_dump(0))?;
+        let (mut builds, mut offset) = (vec![header.build.clone()], 0);
+        if self.compressed {
+            return Ok(builds);
+        }
+        loop {
+            header.check_fits(self.size - offset).map_err(InputError::in_dump(offset as usize))?;
+            offset += header.size;
+            if offset == self.size {
+                break;
+            }
+            let mut bytes = vec![0; Header::LEN.min((self.size - offset) as usize)];
+            self.file.read_exact_at(&mut bytes, offset)?;
+            header = Header::parse(&bytes).map_err(InputError::in_dump(offset as usize))?;
+            builds.push(header.build.clone());
+        }
+        builds.sort_unstable();
+        builds.dedup();
+        Ok(builds)
+    }
+}
+
+/// All bytes of a file, after decompression.
+pub enum Contents {
+    /// A plain file, or a large one that was decompressed into an unnamed file.
+    Mapped(Box<Mapped>),
+    /// Bytes in memory.
+    Owned(Vec<u8>),
+}
+
+impl Contents {
+    /// Maps a regular file, or decompresses it.
+    pub fn open(path: &Path) -> Result<Self, InputError> {
+        let mapped = Mapped::open(path)?;
+        if !is_compressed(&mapped) {
+            return Ok(Self::Mapped(mapped.into()));
+        }
+        let contents = decompress(Unzstd::new(&mapped[..], mapped.len() as u64)?);
+        mapped.verify()?;
+        contents
+    }
+
+    /// Fails if the file changed since it was opened. Call it before trusting what was read.
+    pub fn verify(&self) -> io::Result<()> {
+        match self {
+            Self::Mapped(mapped) => mapped.verify(),
+            Self::Owned(_) => Ok(()),
+        }
+    }
+
+    /// Says that all of `part` will be read soon.
+    pub fn populate(&self, part: &[u8]) {
+        if let Self::Mapped(mapped) = self {
+            mapped.populate(part);
+        }
+    }
+
+    /// Says that `part` will not be read again soon.
+    pub fn release(&self, part: &[u8]) {
+        if let Self::Mapped(mapped) = self {
+            mapped.release(part);
+        }
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped(mapped) => mapped,
+            Self::Owned(bytes) => bytes,
+        }
+    }
+}
+
+fn read_head(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::with_capacity(HEAD_LEN as usize);
+    input.take(HEAD_LEN).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// Whether a zstd frame starts here, or one of the skippable frames that `pzstd` puts first.
+fn is_compressed(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
+}
+
+fn decompress(mut input: Unzstd<impl Read>) -> Result<Contents, InputError> {
+    let mut bytes = Vec::new();
+    input.append(&mut bytes, Header::LEN as u64)?;
+    if bytes.starts_with(&raw::MAGIC) {
+        // Each header says how much to expect, so damage ends the work at once.
+        let mut start = 0;
+        while start < bytes.len() {
+            let header = Header::parse(&bytes[start..]).map_err(InputError::in_dump(start))?;
+            input.append(&mut bytes, header.size)?;
+            let found = (bytes.len() - start) as u64;
+            header.check_fits(found).map_err(InputError::in_dump(start))?;
+            start += header.size as usize;
+        }
+    } else if input.by_ref().take(MOST_IN_MEMORY).read_to_end(&mut bytes)? as u64 == MOST_IN_MEMORY
+    {
+        let mut file = io::BufWriter::with_capacity(1 << 20, tempfile::tempfile()?);
+        io::copy(&mut bytes.as_slice().chain(input), &mut file)?;
+        let file = file.into_inner().map_err(io::Error::from)?;
+        return Ok(Contents::Mapped(Mapped::unnamed(file)?.into()));
+    }
+    Ok(Contents::Owned(bytes))
+}
+
+/// A zstd decoder that stops at the limit and says that its errors are zstd's.
+struct Unzstd<R> {
+    decoder: zstd::Decoder<'static, io::BufReader<R>>,
+    read: u64,
+    limit: u64,
+}
+
+impl<R: Read> Unzstd<R> {
+    fn new(compressed: R, size: u64) -> io::Result<Self> {
+        let limit = size.saturating_mul(MAX_COMPRESSION_RATIO).max(DECOMPRESSED_FLOOR);
+        Ok(Self { decoder: zstd::Decoder::new(compressed)?, read: 0, limit })
+    }
+
+    /// Appends `count` bytes, or all that are left.
+    fn append(&mut self, bytes: &mut Vec<u8>, count: u64) -> io::Result<()> {
+        self.check_limit(self.read + count)?;
+        bytes.try_reserve(count as usize)?;
+        self.take(count).read_to_end(bytes).map(drop)
+    }
+
+    fn check_limit(&self, size: u64) -> io::Result<()> {
+        if size <= self.limit {
+            return Ok(());
+        }
+        Err(io::Error::other(format!(
+            "it decompresses to more than the limit of {} bytes for a .zst file of its size",
+            self.limit
+        )))
+    }
+}
+
+impl<R: Read> Read for Unzstd<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let broken = |error| io::Error::other(format!("broken zstd stream: {error}"));
+        let count = self.decoder.read(buffer).map_err(broken)?;
+        self.read += count as u64;
+        self.check_limit(self.read).map(|()| count)
+    }
+}

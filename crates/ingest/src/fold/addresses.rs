@@ -1,0 +1,165 @@
+//! Symbolizes each distinct address of a build's runs once.
+
+use std::collections::hash_map::Entry;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use foldhash::HashMap;
+use memfleet_memprof::{Blindness, CallId, CallTraits, Jagged, Sink};
+use rayon::prelude::*;
+
+use super::rebase::{Address, AddressSpace, ModuleId, Modules};
+use crate::{Binaries, BinaryError, Build, Resolved};
+
+/// A stack as it lies in a dump.
+pub(super) type RawStack<'a> = (&'a AddressSpace, &'a [[u8; 8]]);
+
+/// What an address turned out to be.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Meaning {
+    Call(CallId),
+    Runtime {
+        operator_new: bool,
+    },
+    Blind(Blindness),
+    /// Its module's files are unusable, which makes every run that needs it bad.
+    Failed,
+}
+
+pub(super) struct Symbolized {
+    pub module: ModuleId,
+    pub meaning: Meaning,
+    /// The [`CallTraits`] that its places in stacks give it.
+    roles: AtomicU32,
+}
+
+impl Symbolized {
+    #[inline]
+    pub fn note_role(&self, role: CallTraits) {
+        if self.roles.load(Relaxed) & role.bits() == 0 {
+            self.roles.fetch_or(role.bits(), Relaxed);
+        }
+    }
+}
+
+pub(super) struct Addresses<'b> {
+    binaries: &'b Binaries,
+    builds: HashMap<ModuleId, Result<Result<Build, Blindness>, BinaryError>>,
+    ids: HashMap<Address, u32>,
+    symbolized: Vec<Symbolized>,
+}
+
+/// Stacks as numbers of addresses. Those not seen before are numbered on from the known ones, within
+/// this batch only, until [`Addresses::learn`] has entered them.
+pub(super) struct Numbered {
+    pub stacks: Jagged<u32>,
+    first_unknown: u32,
+    unknown: Vec<Address>,
+}
+
+impl<'b> Addresses<'b> {
+    pub fn new(binaries: &'b Binaries, executable: Build) -> Self {
+        let builds = [
+            (ModuleId::EXECUTABLE, Ok(Ok(executable))),
+            (ModuleId::NONE, Ok(Err(Blindness::NoModule))),
+        ];
+        let builds = builds.into_iter().collect();
+        Self { binaries, builds, ids: HashMap::default(), symbolized: Vec::new() }
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> &Symbolized {
+        &self.symbolized[id as usize]
+    }
+
+    /// Why a module that is [`Meaning::Failed`], or blind for `cause`, makes a run bad.
+    pub fn error(&self, module: ModuleId, cause: Option<Blindness>) -> Option<BinaryError> {
+        match &self.builds[&module] {
+            Ok(build) => Some(build.as_ref().ok()?.explain(cause?)),
+            Err(error) => Some(error.clone()),
+        }
+    }
+
+    pub fn number(&self, stacks: &[RawStack]) -> Numbered {
+        let first_unknown = self.ids.len() as u32;
+        let mut unknown = Vec::new();
+        let mut unknown_ids = HashMap::default();
+        let pcs = stacks.iter().map(|(_, pcs)| pcs.len()).sum();
+        let mut numbered = Jagged::with_capacity(stacks.len(), pcs);
+        for (space, pcs) in stacks {
+            numbered.push(pcs.iter().map(|pc| {
+                let address = space.rebase(u64::from_le_bytes(*pc));
+                self.ids.get(&address).copied().unwrap_or_else(|| {
+                    *unknown_ids.entry(address).or_insert_with(|| {
+                        unknown.push(address);
+                        first_unknown + unknown.len() as u32 - 1
+                    })
+                })
+            }));
+        }
+        Numbered { stacks: numbered, first_unknown, unknown }
+    }
+
+    /// Symbolizes the batches' unknown addresses, and gives them their lasting numbers.
+    pub fn learn(&mut self, batches: &mut [Numbered], modules: &Modules, sink: &mut impl Sink) {
+        let mut new: Vec<_> = batches.iter().flat_map(|batch| &batch.unknown).copied().collect();
+        new.par_sort_unstable();
+        new.dedup();
+        self.ids.extend(new.iter().copied().zip(self.ids.len() as u32..));
+        for addresses in new.chunk_by(|a, b| a.module() == b.module()) {
+            let module = addresses[0].module();
+            let meanings = self.resolve(module, addresses, modules, sink);
+            let entry = |meaning| Symbolized { module, meaning, roles: AtomicU32::new(0) };
+            self.symbolized.extend(meanings.into_iter().map(entry));
+        }
+        batches.par_iter_mut().filter(|batch| !batch.unknown.is_empty()).for_each(|batch| {
+            let lasting: Vec<u32> = (0..batch.first_unknown)
+                .chain(batch.unknown.iter().map(|address| self.ids[address]))
+                .collect();
+            batch.stacks.items_mut().iter_mut().for_each(|id| *id = lasting[*id as usize]);
+        });
+    }
+
+    fn resolve(
+        &mut self,
+        module: ModuleId,
+        addresses: &[Address],
+        modules: &Modules,
+        sink: &mut impl Sink,
+    ) -> Vec<Meaning> {
+        let opened = match self.builds.entry(module) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(self.binaries.open_library(&modules.build(module)))
+            }
+        };
+        let in_file: Vec<_> = addresses.iter().map(|address| address.in_file()).collect();
+        let resolved = match opened {
+            Ok(Ok(build)) => build.resolve(&in_file),
+            Ok(Err(cause)) => return vec![Meaning::Blind(*cause); addresses.len()],
+            Err(error) => Err(error.clone()),
+        };
+        let meaning = |resolved| match resolved {
+            Resolved::Call { frames, traits } => {
+                let call = sink.add_call(&frames);
+                sink.add_traits(call, traits);
+                Meaning::Call(call)
+            }
+            Resolved::Runtime { operator_new } => Meaning::Runtime { operator_new },
+            Resolved::Blind(cause) => Meaning::Blind(cause),
+        };
+        resolved.map(|all| all.into_iter().map(meaning).collect()).unwrap_or_else(|error| {
+            *opened = Err(error);
+            vec![Meaning::Failed; addresses.len()]
+        })
+    }
+
+    /// Tells `sink` which calls are call sites.
+    pub fn add_roles(&self, sink: &mut impl Sink) {
+        for Symbolized { meaning, roles, .. } in &self.symbolized {
+            if let Meaning::Call(call) = meaning {
+                sink.add_traits(*call, CallTraits::from_bits_truncate(roles.load(Relaxed)));
+            }
+        }
+    }
+}

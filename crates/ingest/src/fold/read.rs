@@ -1,0 +1,116 @@
+//! The loop that every stack of every dump goes through: pair, rebase, hash, look up.
+
+use std::sync::Mutex;
+
+use memfleet_memprof::raw::{Dump, Entries, Entry, RawError};
+use memfleet_memprof::{Digest, DigestMap, Field};
+use rayon::prelude::*;
+
+use super::rebase::{AddressSpace, Modules, Scratch};
+
+/// Entries that one thread takes from a dump at a time. They stay in its cache while it works.
+const PIECE_ENTRIES: usize = 1024;
+
+/// An entry, reduced to what later steps need.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Hit {
+    pub bytes: u64,
+    /// The number of the rebased stack. For a miss it is set once the stack is entered.
+    pub stack: u32,
+    pub mib_offset: u32,
+    pub depth: u32,
+}
+
+/// An entry whose stack was not in the table.
+pub(super) struct Miss<'a> {
+    pub key: Digest,
+    /// The entry's position in its piece.
+    pub hit: usize,
+    pub pcs: &'a [[u8; 8]],
+}
+
+/// Some entries of a dump.
+pub(super) struct Piece<'a> {
+    pub hits: Vec<Hit>,
+    pub misses: Vec<Miss<'a>>,
+    /// The least non-zero `AllocTimestamp`.
+    first_allocation: u32,
+    /// The greatest `DeallocTimestamp`.
+    clock: u32,
+}
+
+/// A dump whose entries are all checked and looked up.
+pub(super) struct ReadDump<'a> {
+    pub dump: Dump<'a>,
+    pub space: AddressSpace,
+    /// In no particular order.
+    pub pieces: Vec<Piece<'a>>,
+}
+
+impl<'a> ReadDump<'a> {
+    pub fn new(dump: Dump<'a>, modules: &Modules, table: &DigestMap) -> Result<Self, RawError> {
+        let space = modules.address_space(&dump)?;
+        let entries = dump.entries()?;
+        let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
+        // Entries vary in length, so they are cut off in turn. The longer work on them is parallel.
+        let entries = Mutex::new(entries);
+        let pieces = pieces.map(|_| Piece::new(&take_piece(&entries)?, &space, table));
+        Ok(Self { pieces: pieces.collect::<Result<_, _>>()?, dump, space })
+    }
+
+    pub fn hits(&self) -> impl Iterator<Item = &Hit> + Clone {
+        self.pieces.iter().flat_map(|piece| &piece.hits)
+    }
+
+    /// The earliest allocation that has a time, in milliseconds.
+    pub fn first_allocation(&self) -> Option<u32> {
+        self.pieces.iter().map(|piece| piece.first_allocation).filter(|&it| it != u32::MAX).min()
+    }
+
+    /// When the dump was written, in milliseconds: live blocks count as freed then.
+    pub fn clock(&self) -> u32 {
+        self.pieces.iter().map(|piece| piece.clock).max().unwrap_or(0)
+    }
+}
+
+fn take_piece<'a>(entries: &Mutex<Entries<'a>>) -> Result<Vec<Entry<'a>>, RawError> {
+    let mut entries = entries.lock().expect("no panic holds this lock");
+    let mut piece = Vec::with_capacity(PIECE_ENTRIES.min(entries.left()));
+    for entry in entries.by_ref().take(PIECE_ENTRIES) {
+        piece.push(entry?);
+    }
+    Ok(piece)
+}
+
+impl<'a> Piece<'a> {
+    fn new(
+        entries: &[Entry<'a>],
+        space: &AddressSpace,
+        table: &DigestMap,
+    ) -> Result<Self, RawError> {
+        let mut scratch = Scratch::default();
+        let mut keys = Vec::with_capacity(entries.len());
+        for entry in entries {
+            let key = space.key(entry.pcs, &mut scratch);
+            let key = key.ok_or(RawError::Damaged("a stack is filled with zeros"))?;
+            table.prefetch(key);
+            keys.push(key);
+        }
+        let hits = Vec::with_capacity(entries.len());
+        let mut piece = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
+        for (&Entry { mib, mib_offset, pcs, .. }, key) in entries.iter().zip(keys) {
+            let stack = table.get(key).unwrap_or_else(|| {
+                piece.misses.push(Miss { key, hit: piece.hits.len(), pcs });
+                u32::MAX
+            });
+            let bytes = mib.get(Field::TotalSize);
+            piece.hits.push(Hit { bytes, stack, mib_offset, depth: pcs.len() as u32 });
+            let allocated = mib.get(Field::AllocTimestamp) as u32;
+            if allocated != 0 {
+                piece.first_allocation = piece.first_allocation.min(allocated);
+            }
+            piece.clock = piece.clock.max(mib.get(Field::DeallocTimestamp) as u32);
+        }
+        Ok(piece)
+    }
+}

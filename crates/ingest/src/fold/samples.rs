@@ -1,0 +1,158 @@
+//! One run, sorted by context and ready for a sink, with the bytes it loses.
+
+use foldhash::HashMap;
+use memfleet_memprof::raw::Dump;
+use memfleet_memprof::{Allocator, ContextId, Counters, Run, Samples};
+use prefetch_index::prefetch_index;
+
+use super::read::{Hit, ReadDump};
+use super::repeats::{Repeats, remainder, repeats};
+use super::stacks::Stacks;
+
+const ALLOCATORS: [Allocator; 3] = [Allocator::Hintable, Allocator::Malloc, Allocator::Foreign];
+
+pub(super) struct RunSamples<'a> {
+    pub run: Run,
+    /// A key is twice a MIB's offset, which is even, plus the position in [`ALLOCATORS`].
+    entries: Vec<(ContextId, u32)>,
+    store: Store<'a>,
+    /// The bytes under each shape of stack that occurs, before weighting.
+    pub bytes_by_shape: Vec<Option<u128>>,
+    pub depth_cut_bytes: u128,
+    pub possibly_recounted_bytes: u128,
+}
+
+enum Store<'a> {
+    /// The only dump, read in place.
+    Dump(Dump<'a>),
+    /// Counters from which repeated blocks were taken out.
+    Corrected(Vec<Counters>),
+}
+
+impl<'a> RunSamples<'a> {
+    pub fn new(run: Run, mut dumps: Vec<ReadDump<'a>>, stacks: &Stacks) -> Self {
+        let mut samples = Self {
+            run,
+            entries: Vec::with_capacity(dumps[0].pieces.iter().map(|it| it.hits.len()).sum()),
+            store: Store::Corrected(Vec::new()),
+            bytes_by_shape: vec![None; stacks.shapes.list.len()],
+            depth_cut_bytes: 0,
+            possibly_recounted_bytes: 0,
+        };
+        if let [only] = dumps.as_slice() {
+            samples.list(only.hits().copied(), stacks);
+            samples.store = Store::Dump(dumps.remove(0).dump);
+        } else {
+            let corrected = Corrected::of(&dumps);
+            samples.list(corrected.hits.iter().copied(), stacks);
+            samples.possibly_recounted_bytes = corrected.uncertain_bytes;
+            samples.store = Store::Corrected(corrected.counters);
+        }
+        samples
+    }
+
+    fn list(&mut self, hits: impl Iterator<Item = Hit>, stacks: &Stacks) {
+        // A dump does not say its depth limit. Its deepest stacks are at it if any is open-ended.
+        let (mut deepest, mut deepest_bytes, mut is_cut) = (0, 0, false);
+        hits.for_each(|hit| {
+            let known = stacks.known[hit.stack as usize];
+            let shape = &stacks.shapes.list[known.shape as usize];
+            *self.bytes_by_shape[known.shape as usize].get_or_insert(0) += u128::from(hit.bytes);
+            if shape.unattributed.is_none() {
+                self.entries.push((known.context, hit.mib_offset << 1 | shape.allocator as u32));
+            }
+            if hit.depth > deepest {
+                (deepest, deepest_bytes, is_cut) = (hit.depth, 0, false);
+            }
+            if hit.depth == deepest {
+                deepest_bytes += u128::from(hit.bytes);
+                is_cut |= shape.open_ended;
+            }
+        });
+        radsort::sort_by_key(&mut self.entries, |(context, _)| context.0);
+        self.depth_cut_bytes = if is_cut { deepest_bytes } else { 0 };
+        if let Some(process) = &mut self.run.process {
+            process.bytes = self.bytes_by_shape.iter().flatten().sum();
+        }
+    }
+}
+
+impl Samples for RunSamples<'_> {
+    fn run(&self) -> &Run {
+        &self.run
+    }
+
+    fn entries(&self) -> &[(ContextId, u32)] {
+        &self.entries
+    }
+
+    #[inline(always)]
+    fn sample(&self, key: u32) -> (Counters, Allocator) {
+        let counters = match &self.store {
+            Store::Dump(dump) => dump.mib(mib_offset(key)).counters(),
+            Store::Corrected(counters) => counters[key as usize / 4],
+        };
+        (counters, ALLOCATORS[key as usize % 4])
+    }
+
+    #[inline]
+    fn prefetch(&self, key: u32) {
+        if let Store::Dump(dump) = &self.store {
+            for line in [0, 64, 128] {
+                prefetch_index(dump.bytes, mib_offset(key) as usize + line);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn mib_offset(key: u32) -> u32 {
+    key >> 2 << 1
+}
+
+/// The entries of a run's dumps, with each block in only the last that lists it.
+#[derive(Default)]
+struct Corrected {
+    /// Their `mib_offset` is twice the position in `counters`.
+    hits: Vec<Hit>,
+    counters: Vec<Counters>,
+    uncertain_bytes: u128,
+}
+
+impl Corrected {
+    fn of(dumps: &[ReadDump]) -> Self {
+        let mut corrected = Self::default();
+        for (position, read) in dumps.iter().enumerate() {
+            let next = dumps.get(position + 1).map(|next| &next.dump);
+            let in_next: HashMap<u64, u32> = (dumps.get(position + 1).into_iter())
+                .flat_map(|next| {
+                    next.hits().map(|hit| hit.mib_offset).map(|at| (next.dump.stack_id(at), at))
+                })
+                .collect();
+            let dumped = read.clock();
+            for hit in read.hits() {
+                let earlier = read.dump.mib(hit.mib_offset);
+                let mut counters = Some(earlier.counters());
+                if let Some((next, &offset)) =
+                    next.zip(in_next.get(&read.dump.stack_id(hit.mib_offset)))
+                {
+                    let later = next.mib(offset);
+                    let found = repeats(earlier.into(), later.into(), dumped);
+                    let later = later.counters();
+                    if matches!(found, Repeats::About(_)) {
+                        corrected.uncertain_bytes += later.usage.bytes.min(hit.bytes.into());
+                    }
+                    counters = remainder(earlier.counters(), &later, found);
+                }
+                counters.into_iter().for_each(|counters| corrected.push(*hit, counters));
+            }
+        }
+        corrected
+    }
+
+    fn push(&mut self, hit: Hit, counters: Counters) {
+        let mib_offset = 2 * self.counters.len() as u32;
+        self.hits.push(Hit { bytes: counters.usage.bytes as u64, mib_offset, ..hit });
+        self.counters.push(counters);
+    }
+}
