@@ -8,6 +8,7 @@ pub mod folded;
 pub mod hints;
 pub mod html;
 pub mod logged;
+pub mod losses;
 pub mod names;
 pub mod pprof;
 pub mod render;

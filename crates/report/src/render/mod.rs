@@ -4,6 +4,7 @@ mod cell;
 mod csv;
 mod data;
 mod json;
+mod listing;
 mod prose;
 pub(crate) mod table;
 pub mod units;
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 
 pub use cell::Label;
 pub(crate) use cell::{Cell, Column};
+pub use listing::{Value, write_listing};
 pub(crate) use prose::write_wrapped;
 use serde::Serialize;
 

@@ -4,17 +4,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use memfleet_memprof::ModuleLoss;
-
 use super::Funnel;
 use crate::analysis::{Figures, Split};
 use crate::hints::{Reason, Stage};
+use crate::losses;
 use crate::names::printable;
 use crate::render::units::{counted, percent, size};
 use crate::render::{Cell, Column, Label, table, write_wrapped};
 
-/// The most modules that are named for each kind of loss.
-const MODULES_NAMED: usize = 3;
+/// The most builds that a headline names.
+const BUILDS_NAMED: usize = 3;
 
 pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
     for (number, funnel) in funnels.iter().enumerate() {
@@ -37,8 +36,8 @@ fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Res
         facts.push(format!("weighing {}", summary.process_weight));
     }
     if !summary.builds.is_empty() {
-        let builds = summary.builds.iter().take(MODULES_NAMED).map(|id| format!("{id:.8}"));
-        let more = if summary.builds.len() > MODULES_NAMED { ", …" } else { "" };
+        let builds = summary.builds.iter().take(BUILDS_NAMED).map(|id| format!("{id:.8}"));
+        let more = if summary.builds.len() > BUILDS_NAMED { ", …" } else { "" };
         let (count, ids) = (counted(summary.builds.len() as u128, "build"), Vec::from_iter(builds));
         facts.push(format!("{count} ({}{more})", ids.join(", ")));
     }
@@ -122,9 +121,6 @@ fn columns(funnel: &Funnel) -> Vec<Column<Step>> {
 /// What hinting costs, and which bytes the funnel lacks or may have wrong.
 fn remarks(funnel: &Funnel) -> Vec<String> {
     let Funnel { summary, figures, .. } = funnel;
-    let losses = &summary.losses;
-    let everything = summary.bytes.saturating_add(losses.unattributed_bytes());
-    let part = |bytes| format!("{} ({})", size(bytes), percent(bytes, everything));
     let wrongly_cold = figures.notcold_hinted_cold_bytes;
     let mut remarks = vec![format!(
         "It takes {} of {}. Not-cold bytes that would be hinted cold: {} ({} of them).",
@@ -133,51 +129,11 @@ fn remarks(funnel: &Funnel) -> Vec<String> {
         size(wrongly_cold),
         percent(wrongly_cold, (figures.bytes.all - figures.bytes.cold).max(1)),
     )];
-    let mut remark = |bytes, text: String| {
-        remarks.extend((bytes > 0).then(|| format!("{} {text}", part(bytes))));
-    };
-    let modules = worst_modules(&losses.modules, |loss| loss.unattributed_bytes);
-    let named: Vec<_> = modules.into_iter().map(module_name).collect();
-    remark(
-        losses.unattributed_bytes(),
-        format!("more is unattributed, with no frame to name: allocated in {}.", named.join(", ")),
-    );
-    for loss in worst_modules(&losses.modules, |loss| loss.incomplete_bytes) {
-        let module = module_name(loss);
-        remark(loss.incomplete_bytes, format!("has stacks that lack the frames of {module}."));
-    }
-    remark(
-        losses.depth_cut_bytes,
-        "has stacks cut at the depth limit; raise malloc_context_size in MEMPROF_OPTIONS.".into(),
-    );
-    remark(
-        losses.possibly_recounted_bytes,
-        "is an estimate: repeated dumps may have counted it twice.".into(),
-    );
-    remark(
-        summary.fork_shared_bytes,
-        format!("may be counted twice: {} runs look forked from one another.", summary.forked_runs),
-    );
+    remarks.extend(losses::remarks(summary).into_iter().map(|remark| remark.text));
     if summary.process_weight == 0 {
         remarks.push("Live bytes are unknown: only dumps say how long a process ran.".into());
     }
     remarks
-}
-
-fn worst_modules(modules: &[ModuleLoss], bytes: fn(&ModuleLoss) -> u128) -> Vec<&ModuleLoss> {
-    let mut worst: Vec<_> = modules.iter().filter(|loss| bytes(loss) > 0).collect();
-    worst.sort_by_key(|loss| Reverse(bytes(loss)));
-    worst.truncate(MODULES_NAMED);
-    worst
-}
-
-fn module_name(loss: &ModuleLoss) -> String {
-    let cause = loss.cause.describe();
-    match &loss.name {
-        Some(name) => format!("{} ({cause})", printable(name)),
-        None if loss.build.0.is_empty() => cause.into(),
-        None => format!("build {:.12} ({cause})", loss.build),
-    }
 }
 
 fn write_cures(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
