@@ -1,0 +1,47 @@
+//! How a command ends, and how it speaks on stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use memfleet::report::names::printable;
+
+/// A `--fail-*` gate tripped: exit status 3.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Gate(pub String);
+
+/// The arguments contradict each other in a way that clap cannot see: exit status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+/// Prints a line to stderr. Names from inputs stay text, and a closed stderr stops no job.
+pub fn say(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{}\n", printable(&line.to_string())).as_bytes());
+}
+
+/// Reads a `PERCENT` argument.
+pub fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|it| (0.0..=100.0).contains(it)).ok_or("expected a number from 0 to 100")
+}
+
+pub fn conclude(result: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    if error.chain().any(is_closed_pipe) {
+        return ExitCode::SUCCESS;
+    }
+    say(format_args!("error: {error:#}"));
+    match () {
+        () if error.is::<Gate>() => ExitCode::from(3),
+        () if error.is::<Usage>() => ExitCode::from(2),
+        () => ExitCode::FAILURE,
+    }
+}
+
+/// An error that is transparent to an `io::Error` cannot be downcast to one, but reads like it.
+fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+    const EPIPE: i32 = 32;
+    error.to_string().ends_with(&io::Error::from_raw_os_error(EPIPE).to_string())
+}

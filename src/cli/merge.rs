@@ -1,0 +1,100 @@
+//! `memfleet merge`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use memfleet::report::render::units::percent;
+use memfleet::{Export, Merge, Outcome, Outputs, Timings, Totals, lock};
+
+use super::exit::{self, Gate};
+use super::export::{OutputArgs, commit, stage};
+use super::inputs::{InputArgs, run_merge};
+use super::summary;
+
+/// Merge dumps, indexes and LLVM profiles into an index or a profile
+///
+/// Each run counts once, however often it is met, so `merge fleet.mfi new/ -o fleet.mfi` adds only
+/// what is new. The output is replaced whole or not at all.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    inputs: InputArgs,
+    /// Exit with status 3, writing nothing, if more than this share of inputs is skipped
+    #[arg(long, value_name = "PERCENT", value_parser = exit::percent, help_heading = "Nightly jobs")]
+    fail_on_skipped: Option<f64>,
+    /// Exit with status 3, writing nothing, if more than this share of bytes is in no context
+    #[arg(long, value_name = "PERCENT", value_parser = exit::percent, help_heading = "Nightly jobs")]
+    fail_on_unattributed: Option<f64>,
+    /// Write each input's fate, totals and timings as JSON, however the merge ends
+    #[arg(long, value_name = "FILE", help_heading = "Nightly jobs")]
+    summary: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Args {
+    pub fn run(self, timings: &Timings) -> Result<()> {
+        let started = Instant::now();
+        let (export, mut outcome) = (self.output.export(), Outcome::default());
+        let result = self.merge(&export, &mut outcome, timings);
+        let ending = summary::Ending {
+            output: &export.target,
+            outcome: &outcome,
+            error: result.as_ref().err(),
+            timings,
+            elapsed: started.elapsed(),
+        };
+        if result.is_ok() {
+            ending.say();
+        }
+        // The merge's own result decides the exit status, which says whether the output was replaced.
+        if let Some(Err(error)) = self.summary.as_deref().map(|path| ending.write_json(path)) {
+            exit::say(format_args!("error: {error:#}"));
+        }
+        result
+    }
+
+    fn merge(&self, export: &Export, outcome: &mut Outcome, timings: &Timings) -> Result<()> {
+        let name = || export.target.display().to_string();
+        if let Some(path) = &self.summary {
+            Outputs::default().create(path).context("the summary cannot be written")?;
+        }
+        let _held = lock(&export.target).with_context(name)?;
+        let is_output = |path: &Path| export.would_replace(path);
+        let merge = Merge {
+            refuse_counters: export.format.is_llvm_profile(),
+            is_output: Some(&is_output),
+            ..self.inputs.reading.merge(self.inputs.list()?, timings)?
+        };
+        let mut outputs = Outputs::default();
+        if export.is_whole_index() {
+            let written;
+            (*outcome, written) =
+                run_merge(merge, |it| it.write_index(|| export.open_index(&mut outputs)));
+            written?.finish()?;
+            self.check_gates(outcome.totals())?;
+        } else {
+            let index;
+            (*outcome, index) = run_merge(merge, |merge| merge.to_index());
+            let index = index?;
+            self.check_gates(outcome.totals())?;
+            stage(export, &index, &mut outputs, timings)?;
+        }
+        commit(outputs, &export.target, timings)
+    }
+
+    fn check_gates(&self, totals: Totals) -> Result<(), Gate> {
+        let check = |flag, limit: Option<f64>, part: u128, whole: u128, what| match limit {
+            Some(limit) if 100.0 * part as f64 > limit * whole as f64 => Err(Gate(format!(
+                "{} of {what}, more than --fail-on-{flag}={limit} allows; nothing was written",
+                percent(part, whole)
+            ))),
+            _ => Ok(()),
+        };
+        let (skipped, inputs) = (totals.skipped as u128, totals.inputs as u128);
+        check("skipped", self.fail_on_skipped, skipped, inputs, "the inputs were skipped")?;
+        let (lost, all) = (totals.unattributed_bytes, totals.all_bytes());
+        check("unattributed", self.fail_on_unattributed, lost, all, "the bytes are in no context")
+    }
+}

@@ -1,0 +1,81 @@
+//! The command line: one file per command, and the argument groups that they share.
+
+mod classify;
+mod destination;
+mod exit;
+mod export;
+mod inputs;
+mod llvm_flags;
+mod manual;
+mod merge;
+mod scan;
+mod show;
+mod summary;
+mod totals;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use memfleet::Timings;
+
+/// Merges a fleet's LLVM MemProf heap dumps, and predicts what the next build hints cold
+///
+/// Exit status: 0 done; 1 failed, and nothing was written or replaced; 2 wrong usage; 3 a --fail-*
+/// gate tripped. Long options take one dash or two, as in LLVM.
+#[derive(Parser)]
+#[command(name = "memfleet", version, max_term_width = 100, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use; 0 is one per core
+    #[arg(
+        short = 'j',
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        global = true,
+        help_heading = "General"
+    )]
+    num_threads: usize,
+    /// Print the time per phase to stderr
+    #[arg(long, global = true, help_heading = "General")]
+    timings: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Scan(scan::Args),
+    Merge(merge::Args),
+    Export(export::Args),
+    Show(show::Args),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+fn command() -> clap::Command {
+    Cli::command().mut_subcommands(|command| command.mut_args(llvm_flags::llvm_bool))
+}
+
+pub fn main() -> ExitCode {
+    let started = Instant::now();
+    let command = command();
+    let args = llvm_flags::respell(std::env::args_os(), &command);
+    let cli = Cli::from_arg_matches(&command.get_matches_from(args)).unwrap_or_else(|it| it.exit());
+    let timings = Timings::default();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.num_threads).use_current_thread();
+    let result = pool.build_global().map_err(Into::into).and_then(|()| match cli.command {
+        Command::Scan(args) => args.run(&timings),
+        Command::Merge(args) => args.run(&timings),
+        Command::Export(args) => args.run(&timings),
+        Command::Show(args) => args.run(&timings),
+        Command::Completions(args) => args.run(),
+        Command::Man(args) => args.run(),
+    });
+    if cli.timings {
+        for (phase, time) in timings.phases().chain([("total", started.elapsed())]) {
+            exit::say(format_args!("{phase:<10} {:9.1} ms", time.as_secs_f64() * 1e3));
+        }
+    }
+    exit::conclude(result)
+}

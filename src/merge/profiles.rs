@@ -1,0 +1,112 @@
+//! Adds LLVM profiles, from files and from memory, each as one run.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use memfleet_ingest::{Contents, Ledger as _, Phase};
+use memfleet_memprof::{Profile, Run, Source, indexed, yaml};
+use memfleet_merge::ProgramBuilder;
+use rayon::prelude::*;
+
+use super::ledger::Ledger;
+use super::{Merge, MergeError};
+use crate::survey::refused_counters;
+use crate::{Fate, InputFile, Kind};
+
+/// Reads an indexed or YAML profile. The error does not name the file.
+pub fn read_profile(path: &Path) -> Result<Profile, String> {
+    let contents = Contents::open(path).map_err(|error| error.to_string())?;
+    let profile = match contents.starts_with(&indexed::MAGIC) {
+        true => indexed::read(&contents).map_err(|error| error.to_string()),
+        false => yaml::read(&contents).map_err(|error| error.to_string()),
+    };
+    contents.verify().map_err(|error| error.to_string())?;
+    profile
+}
+
+/// The profiles of one attempt.
+pub(super) struct Profiles<'a> {
+    merge: &'a Merge<'a>,
+    /// Positions among the files, and beyond them for profiles in memory.
+    inputs: Vec<usize>,
+    /// Those whose PGO counters were left out.
+    pub with_counters: Vec<usize>,
+}
+
+impl<'a> Profiles<'a> {
+    pub fn among(files: &[InputFile], merge: &'a Merge<'a>) -> Self {
+        let is_profile =
+            |file: &InputFile| file.is_sound(Kind::Indexed) || file.is_sound(Kind::Yaml);
+        let inputs = 0..files.len() + merge.profiles.len();
+        let inputs = inputs.filter(|&input| files.get(input).is_none_or(is_profile)).collect();
+        Self { merge, inputs, with_counters: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty()
+    }
+
+    pub fn add_to(&mut self, builder: &mut ProgramBuilder, ledger: &mut Ledger) {
+        let timings = self.merge.timings();
+        self.for_each(ledger, |ledger, input, profile, run| {
+            if ledger.claim(input, run) {
+                let _summing = timings.start(Phase::Sum);
+                profile.feed(run, builder);
+            }
+        });
+    }
+
+    /// Beside several programs, only a profile that an index already holds can be placed.
+    pub fn refuse_unless_indexed(
+        &mut self,
+        programs: Vec<String>,
+        ledger: &mut Ledger,
+    ) -> Result<(), MergeError> {
+        let mut homeless = None;
+        ledger.program = Default::default();
+        self.for_each(ledger, |ledger, input, _, run| {
+            if ledger.is_indexed(run.id) {
+                ledger.claim(input, run);
+            } else {
+                let path = ledger.files.get(input).map(|file| file.path.clone());
+                homeless.get_or_insert(path.unwrap_or("a profile in memory".into()));
+            }
+        });
+        homeless.map_or(Ok(()), |path| Err(MergeError::WhichProgram(path, programs)))
+    }
+
+    /// Reads as many at a time as there are threads, and visits the sound ones.
+    fn for_each(
+        &mut self,
+        ledger: &mut Ledger,
+        mut visit: impl FnMut(&mut Ledger, usize, &Profile, &Run),
+    ) {
+        let merge = self.merge;
+        for inputs in self.inputs.chunks(rayon::current_num_threads()) {
+            let reading = merge.timings().start(Phase::Read);
+            let files = &*ledger.files;
+            let read = |&input: &usize| match files.get(input) {
+                Some(file) => read_profile(&file.path).map(|it| (Cow::Owned(it), file.weight)),
+                None => Ok((Cow::Borrowed(&merge.profiles[input - files.len()]), 1)),
+            };
+            let read: Vec<_> = inputs.par_iter().map(read).collect();
+            drop(reading);
+            for (&input, profile) in inputs.iter().zip(read) {
+                let counts =
+                    |profile: &Profile| profile.has_pgo_counters() && input < ledger.files.len();
+                match profile {
+                    Err(cause) => ledger.skip(input, Fate::Skipped(cause)),
+                    Ok((profile, _)) if counts(&profile) && merge.refuse_counters => {
+                        ledger.skip(input, refused_counters());
+                    }
+                    Ok((profile, weight)) => {
+                        self.with_counters.extend(counts(&profile).then_some(input));
+                        let run = Run { id: profile.id(), weight, process: None };
+                        visit(ledger, input, &profile, &run);
+                    }
+                }
+                ledger.finish(input);
+            }
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Says what inputs hold and which binaries they need, without symbolizing anything.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use memfleet_ingest::{Binaries, BinaryError, Contents, InputError, RawRun};
+use memfleet_memprof::{BuildId, Digest, Source};
+use rayon::prelude::*;
+
+use crate::index_file::IndexFileError;
+use crate::merge::read_profile;
+use crate::survey::{Rules, survey};
+use crate::{Fate, IndexFile, Input, InputFile, Kind, Naming};
+
+/// One run of an input.
+#[derive(Clone, Debug, Default)]
+pub struct ScannedRun {
+    /// The same in every copy of the run.
+    pub id: Digest,
+    /// What its program is called. An LLVM profile does not say.
+    pub program: Option<String>,
+    /// Its executable. `None` for a profile.
+    pub build: Option<BuildId>,
+    /// The other modules that its dumps list.
+    pub libraries: BTreeSet<BuildId>,
+    /// How many dumps it has.
+    pub dumps: u32,
+    /// The stacks in those dumps. An index does not say.
+    pub stacks: u64,
+    /// The bytes of those dumps, after decompression.
+    pub size: u64,
+}
+
+/// A module that dumps list.
+#[derive(Clone, Debug, Default)]
+pub struct ScannedBuild {
+    /// Whether it is some run's executable, without which that run cannot be merged.
+    pub executable: bool,
+    /// Its file name, or its program's name.
+    pub name: Option<String>,
+    /// Where it was found.
+    pub path: Option<PathBuf>,
+    /// The runs that list it.
+    pub runs: u64,
+}
+
+/// What a set of inputs holds.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    /// Each file and its runs. A sound one's fate is [`Fate::Unused`].
+    pub inputs: Vec<(InputFile, Vec<ScannedRun>)>,
+    /// The modules that the dumps list.
+    pub builds: BTreeMap<BuildId, ScannedBuild>,
+}
+
+impl Scan {
+    /// Reads and checks every input, and looks for their binaries under `binaries`.
+    pub fn new(
+        inputs: &[Input],
+        binaries: &[PathBuf],
+        naming: &Naming,
+    ) -> Result<Self, BinaryError> {
+        let binaries = Binaries::search(binaries, false)?;
+        let scan_file = |mut file: InputFile| {
+            let runs = runs_of(&file, |build| naming.program(build, &binaries));
+            let runs = runs.map_err(|cause| file.fate = Fate::Skipped(cause)).unwrap_or_default();
+            (file, runs)
+        };
+        let files = survey(inputs, Rules::default());
+        let inputs: Vec<_> = files.into_par_iter().with_max_len(1).map(scan_file).collect();
+
+        let mut builds = BTreeMap::<BuildId, ScannedBuild>::new();
+        let dumps = inputs.iter().filter(|(file, _)| file.kind == Some(Kind::Dumps));
+        for run in dumps.flat_map(|(_, runs)| runs) {
+            for id in run.build.iter().chain(&run.libraries) {
+                let build = builds.entry(id.clone()).or_insert_with(|| ScannedBuild {
+                    name: binaries.name(id).map(String::from),
+                    path: binaries.path(id).map(PathBuf::from),
+                    ..ScannedBuild::default()
+                });
+                build.runs += 1;
+                if run.build.as_ref() == Some(id) {
+                    (build.executable, build.name) = (true, run.program.clone());
+                }
+            }
+        }
+        Ok(Self { inputs, builds })
+    }
+
+    /// The executables that were not found.
+    pub fn missing_binaries(&self) -> impl Iterator<Item = (&BuildId, &ScannedBuild)> {
+        self.builds.iter().filter(|(_, build)| build.executable && build.path.is_none())
+    }
+}
+
+fn runs_of(
+    file: &InputFile,
+    program: impl Fn(&BuildId) -> String,
+) -> Result<Vec<ScannedRun>, String> {
+    match file.kind.filter(|&kind| file.is_sound(kind)) {
+        None => Ok(Vec::new()),
+        Some(Kind::Dumps) => runs_of_dumps(file, program).map_err(|error| error.to_string()),
+        Some(Kind::Index) => runs_of_index(file).map_err(|error| error.to_string()),
+        Some(Kind::Indexed | Kind::Yaml) => {
+            Ok(vec![ScannedRun { id: read_profile(&file.path)?.id(), ..ScannedRun::default() }])
+        }
+    }
+}
+
+fn runs_of_dumps(
+    file: &InputFile,
+    program: impl Fn(&BuildId) -> String,
+) -> Result<Vec<ScannedRun>, InputError> {
+    let contents = Contents::open(&file.path)?;
+    contents.populate(&contents);
+    let scan = |run: &RawRun| {
+        let segments = run.dumps.iter().flat_map(|(_, dump)| &dump.segments);
+        let modules = segments.map(|segment| BuildId(segment.build_id.to_vec()));
+        Ok(ScannedRun {
+            id: run.digests().0,
+            program: Some(program(run.build())),
+            build: Some(run.build().clone()),
+            libraries: modules.filter(|id| id != run.build() && !id.0.is_empty()).collect(),
+            dumps: run.dumps.len() as u32,
+            stacks: run.count_entries()?,
+            size: run.dumps.iter().map(|(_, dump)| dump.header.size).sum(),
+        })
+    };
+    let runs = RawRun::split(&contents).and_then(|runs| runs.iter().map(scan).collect());
+    contents.verify()?;
+    runs
+}
+
+fn runs_of_index(file: &InputFile) -> Result<Vec<ScannedRun>, IndexFileError> {
+    let file = IndexFile::open(&file.path)?;
+    let index = file.index()?;
+    let mut runs = Vec::new();
+    for (position, program) in index.programs().iter().enumerate() {
+        index.load(position)?;
+        runs.extend(index.runs(position)?.into_iter().map(|run| ScannedRun {
+            id: run.id,
+            program: Some(program.name.clone()),
+            dumps: run.dumps(),
+            build: run.process.map(|process| process.build),
+            ..ScannedRun::default()
+        }));
+    }
+    file.verify().map(|()| runs)
+}

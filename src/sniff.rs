@@ -1,0 +1,100 @@
+//! Tells from its content what a file is.
+
+use std::path::Path;
+
+use memfleet_ingest::{Contents, InputError, Probe};
+use memfleet_memprof::{indexed, raw, yaml};
+use serde::Serialize;
+
+/// What an input holds, after decompression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Raw dumps.
+    Dumps,
+    /// A memfleet index.
+    Index,
+    /// An LLVM profile in the indexed format.
+    Indexed,
+    /// An LLVM profile in YAML.
+    Yaml,
+}
+
+pub(crate) enum Sniffed {
+    Known(Kind),
+    /// LLVM's raw PGO counters.
+    Counters,
+    /// Plainly no profile.
+    Other,
+    /// Probably what is left of a profile.
+    Bad(&'static str),
+}
+
+const MAGICS: [([u8; 8], Kind); 3] = [
+    (raw::MAGIC, Kind::Dumps),
+    (memfleet_merge::MAGIC, Kind::Index),
+    (indexed::MAGIC, Kind::Indexed),
+];
+const PGO_RAW_MAGIC: [u8; 8] = 0xff6c_7072_6f66_7281_u64.to_le_bytes();
+
+/// Instrumented code holds the raw magic, so these are not searched for it.
+const BINARY_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde"];
+
+const SECTOR: usize = 512;
+
+/// What the file at `path` holds, if it is a sound input as far as its start tells.
+pub fn kind_of(path: &Path) -> Option<Kind> {
+    match sniff(path, &Probe::open(path).ok()?.head) {
+        Ok(Sniffed::Known(kind)) => Some(kind),
+        _ => None,
+    }
+}
+
+/// `head` is the start of the file at `path`. The rest is read only if that does not settle it.
+pub(crate) fn sniff(path: &Path, head: &[u8]) -> Result<Sniffed, InputError> {
+    let wrong_bytes = |magic: &[u8; 8]| magic.iter().zip(head).filter(|(a, b)| a != b).count();
+    let (closest, kind) = MAGICS.iter().min_by_key(|(magic, _)| wrong_bytes(magic)).expect("three");
+    Ok(match wrong_bytes(closest) {
+        _ if head.is_empty() => Sniffed::Bad("the file is empty"),
+        0 if head.len() < closest.len() => Sniffed::Bad("truncated within the magic number"),
+        0 => Sniffed::Known(*kind),
+        _ if head.len() < 4 && b"\x28\xb5\x2f".starts_with(head) => {
+            Sniffed::Bad("truncated within zstd's magic number")
+        }
+        _ if head.starts_with(&PGO_RAW_MAGIC) => Sniffed::Counters,
+        1 | 2 if head.len() >= closest.len() => Sniffed::Bad("its magic number is damaged"),
+        _ if head.iter().take(SECTOR).all(|&byte| byte == 0) => {
+            Sniffed::Bad("it starts with zeros")
+        }
+        _ if BINARY_MAGICS.iter().any(|magic| head.starts_with(magic)) => Sniffed::Other,
+        _ => sniff_whole(path, &Contents::open(path)?),
+    })
+}
+
+fn sniff_whole(path: &Path, bytes: &[u8]) -> Sniffed {
+    let is_text = || bytes.utf8_chunks().next().is_some_and(|it| it.valid().len() == bytes.len());
+    if yaml::sniff(bytes) {
+        Sniffed::Known(Kind::Yaml)
+    } else if bytes.ends_with(&memfleet_merge::MAGIC) {
+        Sniffed::Bad("an index whose header is damaged")
+    } else if memchr::memmem::find(bytes, &raw::MAGIC).is_some() {
+        Sniffed::Bad(
+            "other data comes before the dump's magic number; if it is program output, give \
+             MEMPROF_OPTIONS a log_path other than stdout",
+        )
+    } else if is_named_like_a_profile(path) && !is_text() {
+        Sniffed::Bad("it is named like a profile, but is in no format that memfleet reads")
+    } else {
+        Sniffed::Other
+    }
+}
+
+/// Keeps a dump that is damaged beyond recognition, or gzipped, from being passed over in silence.
+fn is_named_like_a_profile(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_wrapping = |part: &&str| {
+        ["zst", "gz", "xz", "bz2", "lz4"].contains(part) || part.parse::<u32>().is_ok()
+    };
+    let extension = name.rsplit('.').find(|part| !is_wrapping(part));
+    extension.is_some_and(|it| ["memprofraw", "profraw", "memprofdata", "mfi"].contains(&it))
+}

@@ -1,0 +1,138 @@
+//! The first pass over a command's inputs, which reads only headers.
+
+use std::path::{Path, PathBuf};
+
+use memfleet_ingest::{Found, InputError, Probe, Walker};
+use memfleet_memprof::BuildId;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::output::is_staging;
+use crate::sniff::{Sniffed, sniff};
+use crate::{Input, Kind};
+
+/// What became of an input.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "fate", content = "cause", rename_all = "snake_case")]
+pub enum Fate {
+    /// It is sound as far as it was read, and the command ended before it was used.
+    Unused,
+    /// It added at least one run.
+    Merged,
+    /// All its runs were known already.
+    Duplicate,
+    /// It was met in a directory and is plainly not a profile.
+    PassedOver(&'static str),
+    /// It is bad, and added nothing.
+    Skipped(String),
+}
+
+/// One file among a command's inputs.
+#[derive(Clone, Debug, Serialize)]
+pub struct InputFile {
+    /// As it was named or found.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: PathBuf,
+    /// What it holds, if that is known.
+    pub kind: Option<Kind>,
+    /// Its size on disk.
+    pub bytes: u64,
+    /// How many runs each of its runs stands for.
+    pub weight: u64,
+    /// What became of it.
+    #[serde(flatten)]
+    pub fate: Fate,
+    /// The executables that it is known to hold dumps of.
+    #[serde(skip)]
+    pub(crate) builds: Vec<BuildId>,
+    /// About its size after decompression.
+    #[serde(skip)]
+    pub(crate) size: u64,
+}
+
+impl InputFile {
+    /// Whether it is of this kind and not known to be bad.
+    pub(crate) fn is_sound(&self, kind: Kind) -> bool {
+        self.kind == Some(kind) && !matches!(self.fate, Fate::Skipped(_))
+    }
+}
+
+pub(crate) fn lossy_path<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(&path.display())
+}
+
+const COUNTERS_ADVICE: &str = "it holds PGO counters, which memfleet does not merge; merge them \
+    with llvm-profdata, and give clang the two files separately, as -fprofile-use and \
+    -fmemory-profile-use";
+
+/// How files that are met in a directory are treated.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rules<'a> {
+    /// Whether a file of PGO counters is bad rather than passed over.
+    pub refuse_counters: bool,
+    /// Whether a file is one that the command is about to replace, and must not read.
+    pub is_output: Option<&'a (dyn Fn(&Path) -> bool + Sync)>,
+}
+
+/// The reason given for an input that holds PGO counters.
+pub(crate) fn refused_counters() -> Fate {
+    Fate::Skipped(COUNTERS_ADVICE.into())
+}
+
+/// Every file that `inputs` name or hold, in their order.
+pub(crate) fn survey(inputs: &[Input], rules: Rules) -> Vec<InputFile> {
+    // A directory that is given with two weights is searched twice, so that the conflict shows.
+    let mut walkers = foldhash::HashMap::<u64, Walker>::default();
+    let found: Vec<_> = (inputs.iter())
+        .flat_map(|input| {
+            let found = walkers.entry(input.weight).or_default().walk(&input.path, is_staging);
+            found.into_iter().map(move |(path, found)| (input, path, found))
+        })
+        .collect();
+    found.into_par_iter().map(|(input, path, found)| examine(input, path, found, rules)).collect()
+}
+
+fn examine(input: &Input, path: PathBuf, found: Found, rules: Rules) -> InputFile {
+    let (weight, named) = (input.weight, path == input.path);
+    let mut file = InputFile {
+        path,
+        kind: None,
+        bytes: 0,
+        weight,
+        fate: Fate::Unused,
+        builds: vec![],
+        size: 0,
+    };
+    file.fate = match found {
+        Found::File => {
+            probe(&mut file, named, rules).unwrap_or_else(|it| Fate::Skipped(it.to_string()))
+        }
+        Found::SearchedDirectory => Fate::PassedOver("a directory that was searched already"),
+        Found::Unreadable(error) => Fate::Skipped(error.to_string()),
+    };
+    file
+}
+
+fn probe(file: &mut InputFile, named: bool, rules: Rules) -> Result<Fate, InputError> {
+    if !named && rules.is_output.is_some_and(|is_output| is_output(&file.path)) {
+        return Ok(Fate::PassedOver("this command's own output"));
+    }
+    let probe = Probe::open(&file.path)?;
+    (file.bytes, file.size) = (probe.file_size, probe.size);
+    Ok(match sniff(&file.path, &probe.head)? {
+        Sniffed::Known(kind) => {
+            file.kind = Some(kind);
+            if kind == Kind::Dumps {
+                file.builds = probe.builds()?;
+            }
+            Fate::Unused
+        }
+        Sniffed::Counters if named || rules.refuse_counters => refused_counters(),
+        Sniffed::Counters => Fate::PassedOver("PGO counters"),
+        Sniffed::Other if named => {
+            Fate::Skipped("not a MemProf dump, an LLVM profile or a memfleet index".into())
+        }
+        Sniffed::Other => Fate::PassedOver("not a profile"),
+        Sniffed::Bad(cause) => Fate::Skipped(cause.into()),
+    })
+}

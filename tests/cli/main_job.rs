@@ -1,0 +1,87 @@
+//! Dumps to an index, a summary and a profile.
+
+use crate::support::Sandbox;
+
+fn merged() -> Sandbox {
+    let sandbox = Sandbox::with_fleet();
+    sandbox
+        .run("memfleet merge dumps -b binaries -o fleet.mfi")
+        .succeeds()
+        .says("6 runs of 2 programs");
+    sandbox
+}
+
+#[test]
+fn show_lists_each_program() {
+    let rows = merged().run("memfleet show fleet.mfi --format csv").csv();
+    let programs: Vec<_> = rows.iter().map(|row| (&*row["program"], &*row["runs"])).collect();
+    assert_eq!(programs, [("atlas", "3"), ("inbox", "3")]);
+}
+
+#[test]
+fn an_export_is_the_same_from_the_index_and_from_the_dumps() {
+    let sandbox = merged();
+    sandbox.run("memfleet export fleet.mfi --program inbox -o chosen.memprofdata").succeeds();
+    sandbox.run("memfleet export fleet.mfi -o each/{program}.memprofdata").succeeds();
+    let dumps = [1, 2, 3].map(|host| format!("dumps/inbox-host{host}.memprofraw")).join(" ");
+    sandbox
+        .run(&format!("memfleet merge {dumps} -profiled-binary=binaries/inbox --o direct"))
+        .succeeds();
+    assert_eq!(sandbox.read("chosen.memprofdata"), sandbox.read("direct"));
+    assert_eq!(sandbox.read("each/inbox.memprofdata"), sandbox.read("direct"));
+    assert_ne!(sandbox.read("each/atlas.memprofdata"), sandbox.read("direct"));
+}
+
+#[test]
+fn programs_are_summed_only_on_request() {
+    let sandbox = merged();
+    sandbox.run("memfleet export fleet.mfi -o all.memprofdata").exits(1).says("atlas, inbox");
+    assert!(!sandbox.path("all.memprofdata").exists());
+    sandbox.run("memfleet export fleet.mfi --all-programs -o all.memprofdata").succeeds();
+    sandbox.run("memfleet merge all.memprofdata -o all.mfi").succeeds();
+    let bytes = |index: &str| -> u64 {
+        let rows = sandbox.run(&format!("memfleet show {index} --format csv")).csv();
+        rows.iter().map(|row| row["bytes"].parse::<u64>().unwrap()).sum()
+    };
+    assert_eq!(bytes("all.mfi"), bytes("fleet.mfi"));
+}
+
+#[test]
+fn scan_lists_runs_and_missing_binaries() {
+    let scan =
+        Sandbox::with_fleet().run("memfleet scan dumps -b binaries/atlas --format json").json();
+    let runs: Vec<_> = scan["inputs"].as_array().unwrap().iter().map(|it| &it["runs"][0]).collect();
+    assert_eq!(runs.len(), 6);
+    assert_eq!(runs[0]["program"], "atlas");
+    assert_eq!(scan["missing_binaries"], serde_json::json!([runs[5]["build"]]));
+}
+
+#[test]
+fn a_name_comes_from_the_flag_then_the_map_then_the_file() {
+    let sandbox = Sandbox::with_fleet();
+    let scan = sandbox.run("memfleet scan dumps --format csv").csv();
+    sandbox
+        .write("names", format!("\u{feff}# services\r\n\r\n{}  map tiles\r\n", scan[0]["build"]));
+    let names = |flags: &str| {
+        sandbox.run(&format!("memfleet merge dumps -b binaries -o fleet.mfi {flags}")).succeeds();
+        let rows = sandbox.run("memfleet show fleet.mfi --format csv").csv();
+        rows.into_iter().map(|row| row["program"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(names("--program-map names"), ["inbox", "map tiles"]);
+    assert_eq!(names("--program-map names --name one"), ["one"]);
+}
+
+#[test]
+fn wrong_usage_has_its_own_status() {
+    let sandbox = Sandbox::with_fleet();
+    sandbox.run("memfleet merge -o fleet.mfi").exits(2).says("no input");
+    sandbox.run("memfleet merge --weighted-input=0,dumps -o fleet.mfi").exits(2).says("positive");
+    sandbox.run("memfleet merge dumps --memprof-version=2 -o profile").exits(2);
+}
+
+#[test]
+fn completions_and_the_manual_cover_the_commands() {
+    let sandbox = Sandbox::empty();
+    assert!(sandbox.run("memfleet completions bash").succeeds().stdout.contains("--failure-mode"));
+    assert!(sandbox.run("memfleet man").succeeds().stdout.contains("MEMFLEET MERGE"));
+}
