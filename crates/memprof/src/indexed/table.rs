@@ -90,7 +90,9 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        if unvisited == 0 { Ok(()) } else { Err(DAMAGED) }
+        let end = (self.file.len() - self.payload.rest.len()) as u64;
+        let padding = self.payload.bytes(self.bucket_array.saturating_sub(end))?;
+        if unvisited == 0 && padding.iter().all(|&byte| byte == 0) { Ok(()) } else { Err(DAMAGED) }
     }
 
     /// The next item, unless its key and hash differ.

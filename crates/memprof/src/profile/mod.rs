@@ -65,7 +65,7 @@ pub struct Profile {
 impl Profile {
     /// A profile of `records`, one per function, which it puts in the order LLVM would store them.
     ///
-    /// The records must refer only to these `stacks` and `allocations`.
+    /// The records must refer only to these `stacks`, and must list every row of `allocations`.
     pub fn new(stacks: Stacks, allocations: Allocations, records: Vec<Record>) -> Self {
         let records = table::in_llvm_order(records, |record| record.function.0);
         Self::with_ordered_records(stacks, allocations, records)

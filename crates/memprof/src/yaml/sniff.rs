@@ -14,36 +14,31 @@ const TOP_LEVEL_KEYS: [&str; 3] = ["HeapProfileRecords", "DataAccessProfiles", "
 /// quotes a profile does not count, nor does other YAML.
 pub fn sniff(bytes: &[u8]) -> bool {
     let text = decode(&bytes[..bytes.len().min(HEAD)]);
-    if !text.is_empty() && SUMMARY_HEADER.starts_with(&*text) {
+    if text.starts_with(SUMMARY_HEADER) || !text.is_empty() && SUMMARY_HEADER.starts_with(&*text) {
         return true;
     }
     let mut lines = text.split(['\n', '\r']).filter_map(content).peekable();
     let mut margin = None;
-    let mut summarized = false;
     while let Some((indent, line)) = lines.next() {
         if line.starts_with('#') {
-            summarized |= line == "# MemProfSummary:";
             continue;
         }
         let top_level = indent <= *margin.get_or_insert(indent);
         let cut_short = lines.peek().is_none() && text.starts_with("---");
-        if top_level && is_profile_key(line, cut_short)
-            || line == "AllocSites:"
-            || line == "{}" && summarized
-        {
+        if top_level && is_profile_key(line, cut_short) || line == "AllocSites:" {
             return true;
         }
         if top_level && !looks_like_yaml(line) {
             return false;
         }
     }
-    summarized
+    false
 }
 
 /// A line's indentation and text, without document markers and the brace of a flow mapping.
 fn content(line: &str) -> Option<(usize, &str)> {
-    let text = line.strip_prefix("---").unwrap_or(line).trim();
-    let text = if text == "{}" { text } else { text.trim_start_matches('{').trim_start() };
+    let text =
+        line.strip_prefix("---").unwrap_or(line).trim_start_matches(['{', ' ', '\t']).trim_end();
     let is_noise = text.is_empty() || text == "..." || line.starts_with('%');
     (!is_noise).then(|| (line.len() - line.trim_start().len(), text))
 }
