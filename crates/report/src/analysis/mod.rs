@@ -14,6 +14,7 @@ pub use figures::{Figures, Split};
 use foldhash::HashMap;
 use live::WholeLiveBytes;
 pub use measure::Measure;
+use memfleet_memprof::build_log::BuildLog;
 use memfleet_memprof::{AllocType, ContextId, Thresholds};
 use memfleet_merge::{Index, IndexError, LocationId, Program};
 use rayon::prelude::*;
@@ -21,6 +22,7 @@ pub use selection::{Selection, find_program, list_programs};
 pub use stacks::innermost;
 
 use crate::hints::{self, Prediction, Reason, Stage, Verdict};
+use crate::logged::Comparison;
 use crate::names::Names;
 use crate::render::Label;
 
@@ -75,6 +77,7 @@ pub struct Analysis<'a> {
     prediction: Prediction,
     names: Names<'a>,
     live: WholeLiveBytes,
+    comparison: Option<Comparison>,
     selected: Vec<ContextId>,
     callers: OnceLock<Vec<Option<LocationId>>>,
 }
@@ -93,9 +96,25 @@ impl<'a> Analysis<'a> {
             prediction,
             names,
             live,
+            comparison: None,
             selected,
             callers: OnceLock::new(),
         }
+    }
+
+    /// Sets the log of a real build beside the prediction.
+    pub fn compare(&mut self, log: &BuildLog) {
+        self.comparison = Some(Comparison::new(log, self.program, &self.prediction));
+    }
+
+    /// The program beside its build's log, if there is one.
+    pub fn comparison(&self) -> Option<&Comparison> {
+        self.comparison.as_ref()
+    }
+
+    /// The same, unless some contexts are not selected: what a log ties to no context cannot be.
+    pub(crate) fn whole_comparison(&self) -> Option<&Comparison> {
+        self.comparison().filter(|_| self.selected.len() == self.program.contexts())
     }
 
     /// The program.
@@ -175,7 +194,7 @@ impl<'a> Analysis<'a> {
             hintable_cold_bytes: only_if(is_cold && is_hintable, bytes),
             missed_bytes: only_if(verdict.is_missed(), bytes),
             notcold_hinted_cold_bytes: only_if(verdict.is_wrongly_cold(), bytes),
-            logged_cold_bytes: 0,
+            logged_cold_bytes: self.comparison().map_or(0, |log| log.cold_bytes(context)),
         }
     }
 

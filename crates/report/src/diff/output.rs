@@ -20,9 +20,8 @@ impl Diff {
         if let Format::Table { width } = format {
             return self.write_tables(width, out);
         }
-        let mut sheet = Sheet::begin(out, format, "diff", change_columns())?;
-        sheet.write(&self.changes)?;
-        sheet.end(&Json { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) })
+        let json = Json { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) };
+        Sheet::whole(out, format, "diff", change_columns(), &self.changes, &json)
     }
 
     fn write_tables(&self, width: usize, out: &mut dyn Write) -> io::Result<()> {

@@ -7,14 +7,15 @@ mod trie;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use memfleet_memprof::ContextId;
+use memfleet_memprof::{ContextId, Thresholds};
+use memfleet_merge::{Index, LocationId};
 use target::Target;
 
 use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection};
 use crate::names::{Names, printable, shorten};
 use crate::render::units::{counted, size};
 use crate::render::{table, write_wrapped};
-use crate::views::{ContextRow, Report};
+use crate::views::ContextRow;
 
 /// The most names that are offered in place of one that was not found.
 const SUGGESTIONS: usize = 8;
@@ -24,14 +25,16 @@ const SUGGESTIONS: usize = 8;
 /// It is a context hash, a location hash, or a function's GUID or name. For all but the first, the
 /// top contexts are listed, and the one that most needs it is explained.
 pub fn explain(
-    report: &Report,
+    index: &Index,
+    thresholds: &Thresholds,
+    selection: &Selection,
     query: &str,
     width: usize,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     let (query, mut found, mut similar) = (query.trim(), false, BTreeSet::new());
-    for position in report.selection.programs_in(report.index)? {
-        let program = report.index.load(position)?;
+    for position in selection.programs_in(index)? {
+        let program = index.load(position)?;
         let names = Names::new(&program);
         let Some(target) = target::find(&program, &names, query) else {
             if !found && query.parse::<u64>().is_err() {
@@ -42,15 +45,15 @@ pub fn explain(
         if std::mem::replace(&mut found, true) {
             writeln!(out)?;
         }
-        let analysis = Analysis::new(&program, report.thresholds, &Selection::default());
-        Page { analysis: &analysis, width, out }.target(target, query, report.selection)?;
+        let analysis = Analysis::new(&program, thresholds, &Selection::default());
+        Page { analysis: &analysis, width, out }.target(target, query, selection)?;
     }
     if found {
         return Ok(());
     }
-    let similar = similar.iter().take(SUGGESTIONS).map(|name| format!("\n  {}", printable(name)));
-    let similar: String = similar.collect();
-    let similar = if similar.is_empty() { similar } else { format!("; similar names:{similar}") };
+    let similar = Vec::from_iter(similar.into_iter().take(SUGGESTIONS)).join(", ");
+    let similar =
+        if similar.is_empty() { similar } else { format!("; similar: {}", printable(&similar)) };
     Err(ReportError::NotFound { query: printable(query).into(), similar })
 }
 
@@ -117,7 +120,7 @@ impl Page<'_> {
     }
 
     /// A location within a sentence.
-    fn place(&self, location: memfleet_merge::LocationId) -> String {
+    fn place(&self, location: LocationId) -> String {
         let spot = self.analysis.names().spot(location);
         let function = shorten(&spot.function, self.width / 2);
         match table::source(&spot.file, spot.line) {

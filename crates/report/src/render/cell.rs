@@ -156,3 +156,20 @@ impl<R> Column<R> {
         Self { rank, ..self }
     }
 }
+
+/// Named cells, which JSON has as an object.
+pub(crate) struct Members<'a>(pub Vec<(&'static str, Cell<'a>)>);
+
+impl<'a> Members<'a> {
+    /// A row, as it would be among the rows of a document.
+    pub(crate) fn of<R>(columns: &[Column<R>], row: &'a R) -> Self {
+        let named = columns.iter().filter(|column| !column.name.is_empty());
+        Self(named.map(|column| (column.name, (column.read)(row))).collect())
+    }
+}
+
+impl Serialize for Members<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
+}

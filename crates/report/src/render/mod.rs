@@ -12,8 +12,8 @@ pub mod units;
 use std::io::{self, Write};
 
 pub use cell::Label;
-pub(crate) use cell::{Cell, Column};
 pub use listing::{Value, write_listing};
+pub(crate) use cell::{Cell, Column, Members};
 pub(crate) use prose::write_wrapped;
 use serde::Serialize;
 
@@ -53,6 +53,20 @@ impl<'o, R: Sync> Sheet<'o, R> {
             Format::Json => json::begin(out, view)?,
         }
         Ok(Self { out, format, columns, written: 0 })
+    }
+
+    /// Writes rows that come in one part.
+    pub(crate) fn whole(
+        out: &'o mut dyn Write,
+        format: Format,
+        view: &str,
+        columns: Vec<Column<R>>,
+        rows: &[R],
+        summary: &impl Serialize,
+    ) -> io::Result<()> {
+        let mut sheet = Self::begin(out, format, view, columns)?;
+        sheet.write(rows)?;
+        sheet.end(summary)
     }
 
     pub(crate) fn write(&mut self, rows: &[R]) -> io::Result<()> {

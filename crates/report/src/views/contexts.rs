@@ -54,7 +54,7 @@ impl ContextRow {
             caller: spot(analysis, callers[context.0 as usize]),
             runs: program.measurement(context).runs,
             verdict: analysis.verdict(context),
-            logged: Outcome::Absent,
+            logged: analysis.comparison().map_or(Outcome::Absent, |log| log.outcome(context)),
             figures: analysis.figures(context),
         };
         contexts.par_iter().map(row).collect()

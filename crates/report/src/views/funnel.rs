@@ -43,10 +43,14 @@ impl Funnel {
         let miss = |&(reason, figures): &(Option<_>, _)| Some(Miss { reason: reason?, figures });
         let mut misses: Vec<_> = sums.iter().filter_map(miss).collect();
         misses.sort_by_key(|miss| (miss.reason.stage(), Reverse(miss.figures.bytes.all)));
+        let mut figures: Figures = sums.iter().map(|&(_, figures)| figures).sum();
+        if let Some(comparison) = analysis.whole_comparison() {
+            figures.logged_cold_bytes = comparison.total_cold_bytes();
+        }
         Self {
             program: analysis.name().clone(),
             summary: analysis.program().summary().clone(),
-            figures: sums.iter().map(|&(_, figures)| figures).sum(),
+            figures,
             misses,
             cloned_functions: analysis.prediction().clones().len(),
             clones: analysis.prediction().clone_count(),

@@ -3,6 +3,8 @@
 mod contexts;
 mod funnel;
 mod funnel_text;
+mod log_totals;
+mod logs;
 mod places;
 mod report;
 mod summary;
@@ -10,6 +12,7 @@ mod symbols;
 
 pub use contexts::ContextRow;
 pub use funnel::{Funnel, Miss};
+pub use log_totals::{BuildLogs, LogView, write_logs};
 pub use places::{PlaceRow, Places};
 pub use report::{Report, View};
 pub(crate) use {

@@ -94,6 +94,12 @@ impl Places {
                 *missed = missed.saturating_add(figures.bytes.all);
             }
         }
+        // LLVM 19 logs sites rather than contexts.
+        let comparison = analysis.whole_comparison().filter(|_| self.kind == Kind::Site);
+        for &(location, site) in comparison.iter().flat_map(|comparison| &comparison.sites) {
+            let logged = Figures { logged_cold_bytes: site.cold_bytes, ..Figures::default() };
+            self.row(spot(analysis, Some(location))).figures += logged;
+        }
     }
 
     /// All rows, in an order that does not depend on their figures.

@@ -7,10 +7,10 @@ use memfleet_merge::Index;
 
 use super::summary::Summary;
 use super::symbols::SymbolRow;
-use super::{ContextRow, Funnel, Places, contexts, funnel_text};
+use super::{BuildLogs, ContextRow, Funnel, Places, contexts, funnel_text, symbols};
 use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection, for_each_program};
 use crate::hints::write_llvm_lines;
-use crate::render::{Column, Format, Sheet};
+use crate::render::{Column, Format, Sheet, table};
 
 /// Rows of contexts that are held at once while all are listed.
 const STREAMED_ROWS: usize = 1 << 15;
@@ -53,22 +53,26 @@ pub struct Report<'a> {
     pub thresholds: &'a Thresholds,
     /// Which of them to report, in what order.
     pub selection: &'a Selection,
+    /// What real builds logged, for any of the programs.
+    pub logs: &'a BuildLogs,
 }
 
 type Result<T> = std::result::Result<T, ReportError>;
 
 impl Report<'_> {
-    /// Writes one view.
-    pub fn write(&self, view: View, format: Format, out: &mut dyn Write) -> Result<()> {
+    /// Writes one view. Returns warnings about the logs that its format had no place for.
+    pub fn write(&self, view: View, format: Format, out: &mut dyn Write) -> Result<Vec<String>> {
         // A wrong name must be found before the first line is written.
         self.selection.programs_in(self.index)?;
+        let mut summary = Summary::new(*self, view, format);
         match view {
-            View::Funnel | View::Program => self.write_programs(view, format, out),
-            View::Context => self.write_contexts(format, out),
-            View::Site => self.write_places(Places::sites(), view, format, out),
-            View::Caller => self.write_places(Places::callers(), view, format, out),
-            View::Symbol => self.write_symbols(format, out),
+            View::Funnel | View::Program => self.write_programs(&mut summary, out)?,
+            View::Context => self.write_contexts(&mut summary, out)?,
+            View::Site => self.write_places(Places::sites(), &mut summary, out)?,
+            View::Caller => self.write_places(Places::callers(), &mut summary, out)?,
+            View::Symbol => self.write_symbols(format, out)?,
         }
+        Ok(summary.warnings())
     }
 
     /// Writes the decisions as LLVM 22's `MemProf hinting:` lines, program by program.
@@ -82,46 +86,46 @@ impl Report<'_> {
         })
     }
 
-    fn write_programs(&self, view: View, format: Format, out: &mut dyn Write) -> Result<()> {
-        let summary = self.analyze(|_| Ok(()))?;
-        let rows = self.selection.arrange(&summary.funnels);
-        if let (View::Funnel, Format::Table { width }) = (view, format) {
-            if summary.funnels.len() > 1 {
-                Sheet::begin(out, format, "", Funnel::columns(self.measures()))?.write(&rows)?;
-                summary.write_count(out, view, rows.len(), summary.funnels.len())?;
-                writeln!(out)?;
-            }
-            funnel_text::write(out, &rows, width)?;
-            return summary.write_notes(out, width);
-        }
+    fn write_programs(&self, summary: &mut Summary, out: &mut dyn Write) -> Result<()> {
+        self.analyze(summary, |_| Ok(()))?;
+        let (rows, all) = (self.selection.arrange(&summary.funnels), summary.funnels.len());
         let columns = Funnel::columns(self.measures());
-        summary.write_view(out, view, format, columns, &rows, summary.funnels.len())
+        let (View::Funnel, Format::Table { width }) = (summary.view, summary.format) else {
+            return summary.write_after(out, columns, &rows, all);
+        };
+        if all != 1 {
+            table::write(out, &columns, &rows, width)?;
+            summary.write_count(out, rows.len(), all)?;
+            writeln!(out)?;
+        }
+        funnel_text::write(out, &rows, width)?;
+        summary.write_notes(out, width)
     }
 
     fn write_places(
         &self,
         mut places: Places,
-        view: View,
-        format: Format,
+        summary: &mut Summary,
         out: &mut dyn Write,
     ) -> Result<()> {
-        let summary = self.analyze(|analysis| {
+        self.analyze(summary, |analysis| {
             places.add(analysis);
             Ok(())
         })?;
         let columns = places.columns(self.measures());
         let rows = places.into_rows();
-        summary.write_view(out, view, format, columns, &self.selection.arrange(&rows), rows.len())
+        summary.write_after(out, columns, &self.selection.arrange(&rows), rows.len())
     }
 
-    fn write_contexts(&self, format: Format, out: &mut dyn Write) -> Result<()> {
-        let columns = ContextRow::columns(self.selection.sorted_by(), false);
+    fn write_contexts(&self, summary: &mut Summary, out: &mut dyn Write) -> Result<()> {
+        let columns = ContextRow::columns(self.selection.sorted_by(), self.has_logs());
         let Selection { sort, top, .. } = self.selection;
-        if sort.is_none() && top.is_none() && !matches!(format, Format::Table { .. }) {
-            return self.stream_contexts(Sheet::begin(out, format, View::Context.name(), columns)?);
+        if sort.is_none() && top.is_none() && !matches!(summary.format, Format::Table { .. }) {
+            let sheet = Sheet::begin(out, summary.format, summary.view.name(), columns)?;
+            return self.stream_contexts(summary, sheet);
         }
         let (mut rows, mut all) = (Vec::new(), 0);
-        let summary = self.analyze(|analysis| {
+        self.analyze(summary, |analysis| {
             let (listed, count) = contexts::listed(analysis, self.selection, |_| true);
             rows.extend(ContextRow::of(analysis, &listed));
             all += count;
@@ -133,52 +137,48 @@ impl Report<'_> {
         if top.is_none() && summary.funnels.len() > 1 {
             rows = self.selection.arrange(&rows);
         }
-        summary.write_view(out, View::Context, format, columns, &rows, all)
+        summary.write_after(out, columns, &rows, all)
     }
 
     /// Lists contexts program by program, so that a whole fleet's are never held at once.
-    fn stream_contexts(&self, mut sheet: Sheet<ContextRow>) -> Result<()> {
-        let summary = self.analyze(|analysis| {
+    fn stream_contexts(&self, summary: &mut Summary, mut sheet: Sheet<ContextRow>) -> Result<()> {
+        self.analyze(summary, |analysis| {
             let (listed, _) = contexts::listed(analysis, self.selection, |_| true);
             let mut parts = listed.chunks(STREAMED_ROWS);
             Ok(parts.try_for_each(|part| sheet.write(&ContextRow::of(analysis, part)))?)
         })?;
-        Ok(sheet.end(&summary.json(View::Context))?)
+        Ok(sheet.end(&summary.json())?)
     }
 
     fn write_symbols(&self, format: Format, out: &mut dyn Write) -> Result<()> {
-        let (mut rows, mut all) = (Vec::new(), 0);
+        let mut rows = Vec::new();
         for position in self.selection.programs_in(self.index)? {
-            let more = SymbolRow::of(&self.index.load(position)?, self.selection);
-            all += more.len();
-            rows.extend(more);
+            rows.extend(SymbolRow::of(&self.index.load(position)?, self.selection));
         }
-        SymbolRow::arrange(&mut rows, self.selection);
-        let mut sheet = Sheet::begin(out, format, View::Symbol.name(), SymbolRow::columns())?;
-        sheet.write(&rows)?;
-        sheet.end(&serde_json::json!({ "totals": { "symbols": all } }))?;
-        match (format, all) {
-            (Format::Table { .. }, 0) => writeln!(out, "\nThere are no data-access records.")?,
-            (Format::Table { .. }, _) => {
-                writeln!(out, "\n{} of {all}, hottest first.", rows.len())?
-            }
-            _ => {}
-        }
-        Ok(())
+        Ok(symbols::write(rows, self.selection, format, out)?)
     }
 
-    fn analyze(&self, mut visit: impl FnMut(&Analysis) -> Result<()>) -> Result<Summary<'_>> {
-        let mut summary = Summary::new(*self);
-        for_each_program(self.index, self.thresholds, self.selection, |analysis| {
+    fn analyze(
+        &self,
+        summary: &mut Summary,
+        mut visit: impl FnMut(&Analysis) -> Result<()>,
+    ) -> Result<()> {
+        for_each_program(self.index, self.thresholds, self.selection, |mut analysis| {
+            if let Some(log) = self.logs.get(&**analysis.name()) {
+                analysis.compare(log);
+            }
             summary.add(&analysis);
             visit(&analysis)
-        })?;
-        Ok(summary)
+        })
+    }
+
+    pub(super) fn has_logs(&self) -> bool {
+        !self.logs.is_empty()
     }
 
     /// The columns that every sum of contexts has.
     fn measures<R: AsRef<Figures>>(&self) -> Vec<Column<R>> {
-        let measures = Measure::all(false);
+        let measures = Measure::all(self.has_logs());
         measures.map(|measure| measure.column(self.selection.sorted_by())).collect()
     }
 }

@@ -3,12 +3,14 @@
 use std::io::{self, Write};
 
 use memfleet_memprof::Thresholds;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
+use super::log_totals::of_program;
+use super::logs::LogSection;
 use super::{Funnel, Report, View};
 use crate::analysis::{Analysis, Figures, Measure, ReportError};
 use crate::render::units::{count, counted, size};
-use crate::render::{Cell, Column, Format, Sheet, write_wrapped};
+use crate::render::{Cell, Column, Format, Members, Sheet, write_wrapped};
 
 /// What holds for every figure in a table.
 pub(crate) const CAVEAT: &str = "Live bytes are the mean of one process. Hinted cold is an upper \
@@ -18,16 +20,27 @@ pub(crate) const CAVEAT: &str = "Live bytes are the mean of one process. Hinted 
 /// The programs that a report has covered so far.
 pub(super) struct Summary<'a> {
     report: Report<'a>,
+    pub view: View,
+    pub format: Format,
     pub funnels: Vec<Funnel>,
+    logs: Vec<LogSection>,
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(report: Report<'a>) -> Self {
-        Self { report, funnels: Vec::new() }
+    pub fn new(report: Report<'a>, view: View, format: Format) -> Self {
+        Self { report, view, format, funnels: Vec::new(), logs: Vec::new() }
     }
 
     pub fn add(&mut self, analysis: &Analysis) {
         self.funnels.push(Funnel::of(analysis));
+        let log = self.report.logs.get(&**analysis.name()).zip(analysis.comparison());
+        self.logs.extend(log.map(|(log, comparison)| LogSection::new(analysis, log, comparison)));
+    }
+
+    /// What a table would say of the logs, and other formats have no place for.
+    pub fn warnings(&self) -> Vec<String> {
+        let untold = self.logs.iter().filter(|_| !matches!(self.format, Format::Table { .. }));
+        untold.flat_map(|log| of_program(log.program(), log.warnings())).collect()
     }
 
     fn total(&self) -> Figures {
@@ -40,35 +53,25 @@ impl<'a> Summary<'a> {
     }
 
     /// Writes the top `rows` of `all`, and then this summary.
-    pub fn write_view<R: Sync>(
+    pub fn write_after<R: Sync>(
         &self,
         out: &mut dyn Write,
-        view: View,
-        format: Format,
         columns: Vec<Column<R>>,
         rows: &[R],
         all: usize,
     ) -> Result<(), ReportError> {
-        let mut sheet = Sheet::begin(out, format, view.name(), columns)?;
-        sheet.write(rows)?;
-        sheet.end(&self.json(view))?;
-        if let Format::Table { width } = format {
+        Sheet::whole(out, self.format, self.view.name(), columns, rows, &self.json())?;
+        if let Format::Table { width } = self.format {
             writeln!(out)?;
-            self.write_count(out, view, rows.len(), all)?;
+            self.write_count(out, rows.len(), all)?;
             self.write_notes(out, width)?;
         }
         Ok(())
     }
 
     /// Says how many rows a table leaves out, and what all of them add up to.
-    pub fn write_count(
-        &self,
-        out: &mut dyn Write,
-        view: View,
-        shown: usize,
-        all: usize,
-    ) -> io::Result<()> {
-        let rows = counted(all as u128, view.name());
+    pub fn write_count(&self, out: &mut dyn Write, shown: usize, all: usize) -> io::Result<()> {
+        let rows = counted(all as u128, self.view.name());
         if shown < all {
             let (shown, by) = (count(shown as u128), self.report.selection.sorted_by().name());
             writeln!(out, "The top {shown} of {rows} by {by}; --top and --sort show others.")?;
@@ -82,8 +85,9 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// Ends a table with what its figures mean.
+    /// Ends a table with what the logs say, and what its figures mean.
     pub fn write_notes(&self, out: &mut dyn Write, width: usize) -> Result<(), ReportError> {
+        self.logs.iter().try_for_each(|log| log.write(out, width))?;
         let thresholds = self.report.thresholds;
         let seconds = thresholds.ave_lifetime_cold_threshold;
         let density = thresholds.lifetime_access_density_cold_threshold;
@@ -120,31 +124,27 @@ impl<'a> Summary<'a> {
     }
 
     /// The members of a JSON report that follow its rows.
-    pub fn json(&self, view: View) -> impl Serialize {
+    pub fn json(&self) -> impl Serialize {
         #[derive(Serialize)]
-        struct Json<Funnels> {
-            totals: Members,
+        struct Json<Funnels, Log> {
+            totals: Members<'static>,
             thresholds: ThresholdsJson,
             #[serde(skip_serializing_if = "Option::is_none")]
             funnels: Option<Funnels>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            build_logs: Vec<Log>,
         }
         let total = self.total();
-        let totals = Measure::all(false).map(|measure| (measure.name(), measure.cell(&total)));
+        let totals = Measure::all(self.report.has_logs())
+            .map(|measure| (measure.name(), measure.cell(&total)));
         let unattributed = ("unattributed_bytes", Cell::Bytes(self.unattributed_bytes()));
         let funnels = || self.funnels.iter().map(Funnel::json).collect::<Vec<_>>();
         Json {
             totals: Members(totals.chain([unattributed]).collect()),
             thresholds: ThresholdsJson(*self.report.thresholds),
-            funnels: matches!(view, View::Funnel | View::Program).then(funnels),
+            funnels: matches!(self.view, View::Funnel | View::Program).then(funnels),
+            build_logs: self.logs.iter().map(LogSection::json).collect(),
         }
-    }
-}
-
-struct Members(Vec<(&'static str, Cell<'static>)>);
-
-impl Serialize for Members {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().copied())
     }
 }
 

@@ -1,13 +1,39 @@
 //! The static data of data-access profiles, hottest first.
 
 use std::cmp::Reverse;
+use std::io::{self, Write};
 
 use memfleet_memprof::DataId;
 use memfleet_merge::Program;
 
 use crate::analysis::Selection;
 use crate::names::demangle;
-use crate::render::{Cell, Column, Label};
+use crate::render::units::counted;
+use crate::render::{Cell, Column, Format, Label, Sheet};
+
+/// Writes the hottest rows.
+pub(super) fn write(
+    mut rows: Vec<SymbolRow>,
+    selection: &Selection,
+    format: Format,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (all, is_table) = (rows.len(), matches!(format, Format::Table { .. }));
+    if is_table && all == 0 {
+        return writeln!(
+            out,
+            "No data-access records. They come from LLVM profiles, not from dumps."
+        );
+    }
+    rows.sort_by_key(|row| Reverse(row.accesses));
+    rows.truncate(selection.top.unwrap_or(all));
+    let summary = serde_json::json!({ "totals": { "symbols": all } });
+    Sheet::whole(out, format, "symbol", SymbolRow::columns(), &rows, &summary)?;
+    if is_table && rows.len() < all {
+        writeln!(out, "\nThe hottest {} of {}.", rows.len(), counted(all as u128, "symbol"))?;
+    }
+    Ok(())
+}
 
 /// A variable or a string literal of one program.
 pub(super) struct SymbolRow {
@@ -45,13 +71,7 @@ impl SymbolRow {
         Self { program: program.clone(), kind, symbol, name, accesses, locations }
     }
 
-    /// Keeps the hottest rows, in order.
-    pub fn arrange(rows: &mut Vec<Self>, selection: &Selection) {
-        rows.sort_by_key(|row| Reverse(row.accesses));
-        rows.truncate(selection.top.unwrap_or(usize::MAX));
-    }
-
-    pub fn columns() -> Vec<Column<Self>> {
+    fn columns() -> Vec<Column<Self>> {
         let state = |row: &Self| if row.accesses.is_some() { "sampled" } else { "known-cold" };
         vec![
             Column::new("program", |row: &Self| Cell::Text(&row.program)).shown("program"),
