@@ -41,7 +41,7 @@ pub fn conclude(result: anyhow::Result<()>) -> ExitCode {
 }
 
 /// An error that is transparent to an `io::Error` cannot be downcast to one, but reads like it.
-fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+pub fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
     const EPIPE: i32 = 32;
     error.to_string().ends_with(&io::Error::from_raw_os_error(EPIPE).to_string())
 }

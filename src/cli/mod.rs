@@ -1,14 +1,19 @@
 //! The command line: one file per command, and the argument groups that they share.
 
+mod build_logs;
 mod classify;
 mod destination;
+mod diff;
 mod exit;
+mod explain;
 mod export;
 mod inputs;
 mod llvm_flags;
 mod manual;
 mod merge;
+mod report;
 mod scan;
+mod selection;
 mod show;
 mod summary;
 mod totals;
@@ -47,6 +52,9 @@ struct Cli {
 enum Command {
     Scan(scan::Args),
     Merge(merge::Args),
+    Report(report::Args),
+    Explain(explain::Args),
+    Diff(diff::Args),
     Export(export::Args),
     Show(show::Args),
     Completions(manual::Completions),
@@ -67,6 +75,9 @@ pub fn main() -> ExitCode {
     let result = pool.build_global().map_err(Into::into).and_then(|()| match cli.command {
         Command::Scan(args) => args.run(&timings),
         Command::Merge(args) => args.run(&timings),
+        Command::Report(args) => args.run(&timings),
+        Command::Explain(args) => args.run(&timings),
+        Command::Diff(args) => args.run(&timings),
         Command::Export(args) => args.run(&timings),
         Command::Show(args) => args.run(&timings),
         Command::Completions(args) => args.run(),

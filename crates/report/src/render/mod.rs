@@ -12,8 +12,8 @@ pub mod units;
 use std::io::{self, Write};
 
 pub use cell::Label;
-pub use listing::{Value, write_listing};
 pub(crate) use cell::{Cell, Column, Members};
+pub use listing::{Value, write_listing};
 pub(crate) use prose::write_wrapped;
 use serde::Serialize;
 

@@ -1,0 +1,74 @@
+//! `memfleet diff`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Error, Result};
+use memfleet::report::diff::{Diff, DiffError, Fall};
+use memfleet::report::render::units::size;
+use memfleet::{IndexFile, Phase, Timings};
+
+use super::classify::ThresholdArgs;
+use super::destination::{TextFormat, write_to};
+use super::exit::{Gate, is_closed_pipe, percent};
+use super::inputs::ReadArgs;
+use super::selection::SelectionArgs;
+
+/// Say what changed between two indexes, per program and per run
+#[derive(clap::Args)]
+pub struct Args {
+    /// The earlier index, or anything else that `merge` takes
+    old: PathBuf,
+    /// The later one
+    new: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value_t)]
+    format: TextFormat,
+    /// Write to this file, and not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Exit with 3 if a program's hinted cold live bytes fell by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_on_drop: Option<f64>,
+    #[command(flatten)]
+    reading: ReadArgs,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    thresholds: ThresholdArgs,
+}
+
+impl Args {
+    pub fn run(self, timings: &Timings) -> Result<()> {
+        let old = self.reading.open_one(&self.old, timings)?;
+        let new = self.reading.open_one(&self.new, timings)?;
+        let _rendering = timings.start(Phase::Render);
+        let diff = self.compare(&old, &new)?;
+        let written =
+            write_to(self.output.as_deref(), |out| Ok(diff.write(self.format.get(), out)?));
+        let falls = self.fail_on_drop.map(|limit| diff.falls(limit)).unwrap_or_default();
+        match written {
+            // The gate holds even if nobody reads the report to its end.
+            Err(error) if !error.chain().any(is_closed_pipe) => Err(error),
+            _ if falls.is_empty() => Ok(()),
+            _ => Err(Gate(Vec::from_iter(falls.iter().map(describe)).join("; ")).into()),
+        }
+    }
+
+    fn compare(&self, old: &IndexFile, new: &IndexFile) -> Result<Diff> {
+        let name = |file: &IndexFile| file.path().display().to_string();
+        let open = |file| IndexFile::index(file).with_context(|| name(file));
+        let selection = self.selection.get(matches!(self.format, TextFormat::Table));
+        let diff = Diff::new([&open(old)?, &open(new)?], &self.thresholds.get(), &selection);
+        [old, new].into_iter().try_for_each(|file| file.verify().with_context(|| name(file)))?;
+        diff.map_err(|error| match error {
+            DiffError::Old(_) => Error::new(error).context(name(old)),
+            DiffError::New(_) => Error::new(error).context(name(new)),
+            DiffError::UnknownProgram(_) => error.into(),
+        })
+    }
+}
+
+fn describe(Fall { program, bytes, percent }: &Fall) -> String {
+    let [old, new] = bytes.map(size);
+    format!("the hinted cold bytes of {} fell by {percent:.1}%, from {old} to {new}", &**program)
+}
