@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use memfleet_memprof::{Thresholds, indexed, yaml};
 use memfleet_merge::{Index, IndexError, IndexWriter, ProgramBuilder};
 use memfleet_report::analysis::Selection;
-use memfleet_report::export;
+use memfleet_report::{export, folded, pprof};
 
 use crate::output::is_stream;
 use crate::{OutputFile, Outputs};
@@ -32,6 +32,11 @@ pub enum Format {
     /// The index, compressed (.mfi.zst)
     #[value(name = "mfi.zst")]
     MfiZst,
+    /// A profile for pprof (.pb.gz)
+    #[value(alias = "pb.gz")]
+    Pprof,
+    /// Folded stacks, for flame graphs (.folded)
+    Folded,
 }
 
 impl Format {
@@ -40,6 +45,8 @@ impl Format {
         let extensions = [
             (".mfi", Self::Mfi),
             (".mfi.zst", Self::MfiZst),
+            (".pb.gz", Self::Pprof),
+            (".folded", Self::Folded),
             (".yaml", Self::Yaml),
             (".yml", Self::Yaml),
         ];
@@ -97,6 +104,8 @@ pub struct Export {
     pub version: indexed::Version,
     /// Whether an LLVM profile gets every counter.
     pub full_schema: bool,
+    /// What folded stacks count, and how large they may get.
+    pub folded: folded::Options,
     /// They decide a profile's summary and the order of its callees, and every hint.
     pub thresholds: Thresholds,
 }
@@ -112,6 +121,7 @@ impl Export {
             sum_programs: false,
             version: indexed::Version::V4,
             full_schema: false,
+            folded: folded::Options::default(),
             thresholds: Thresholds::default(),
         }
     }
@@ -194,7 +204,13 @@ impl Export {
         notes: &mut Vec<String>,
     ) -> Result<(), ExportError> {
         let mut out = self.encoder(file)?;
+        let names = programs.iter().map(|&position| index.programs()[position].name.clone());
+        let selection = Selection { programs: names.collect(), ..Selection::default() };
         match self.format {
+            Format::Pprof => pprof::write(index, &self.thresholds, &selection, &mut out)?,
+            Format::Folded => {
+                folded::write(index, &self.thresholds, &selection, self.folded, &mut out)?
+            }
             Format::Mfi | Format::MfiZst => copy_programs(index, programs, &mut out)?,
             Format::Memprofdata | Format::Yaml => {
                 self.write_profile(index, programs, &mut out, notes)?

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use bytesize::ByteSize;
 use memfleet::memprof::indexed::Version;
+use memfleet::report::analysis::Measure;
+use memfleet::report::folded;
 use memfleet::{Export, Format, IndexFile, Outputs, Phase, Timings};
 
 use super::classify::ThresholdArgs;
@@ -40,6 +43,12 @@ pub struct OutputArgs {
     /// Write every counter into an LLVM profile, not only the four that clang reads
     #[arg(long, value_name = "BOOL", default_value_t = false)]
     memprof_full_schema: bool,
+    /// The column of reports that folded stacks count, such as hinted_cold_bytes or live_bytes
+    #[arg(long, value_name = "COLUMN", default_value = "bytes", value_parser = summable)]
+    folded_value: Measure,
+    /// The most that folded stacks may take; the lightest beyond it are counted under "(other)"
+    #[arg(long, value_name = "SIZE", default_value = "32MB")]
+    folded_limit: ByteSize,
     #[command(flatten)]
     thresholds: ThresholdArgs,
 }
@@ -64,9 +73,15 @@ impl OutputArgs {
             sum_programs: self.all_programs,
             version: if self.memprof_version == 3 { Version::V3 } else { Version::V4 },
             full_schema: self.memprof_full_schema,
+            folded: folded::Options { value: self.folded_value, limit: self.folded_limit.0 },
             thresholds: self.thresholds.get(),
         }
     }
+}
+
+fn summable(column: &str) -> Result<Measure, String> {
+    let measure: Measure = column.parse()?;
+    measure.is_sum().then_some(measure).ok_or_else(|| "a share does not add up over stacks".into())
 }
 
 pub fn stage(
