@@ -7,3 +7,4 @@ mod support;
 
 mod laws;
 mod main_job;
+mod profiles;

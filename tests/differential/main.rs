@@ -9,4 +9,5 @@ mod runs;
 mod support;
 
 mod agreement;
+mod profiles;
 mod tools;
