@@ -5,6 +5,7 @@ mod runs;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod binaries;
 mod laws;
 mod main_job;
 mod profiles;

@@ -9,5 +9,8 @@ mod runs;
 mod support;
 
 mod agreement;
+mod debuginfod;
+mod layouts;
 mod profiles;
+mod symbolizer;
 mod tools;
