@@ -29,7 +29,7 @@ pub use profile::{
 };
 pub use run::{Blindness, Losses, ModuleLoss, Process, Run, RunConflict};
 pub use source::{
-    Allocator, CallId, CallTraits, ContextId, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, NamedFrame,
-    Samples, Sink, Source, Step,
+    Allocator, CallId, CallTraits, CodeSize, ContextId, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH,
+    NamedFrame, Samples, Sink, Source, Step,
 };
 pub use thresholds::{AllocType, Thresholds};

@@ -35,7 +35,7 @@ impl From<Frame> for NamedFrame {
 bitflags::bitflags! {
     /// What is known of a physical call. Instructions with equal frames unite their traits.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct CallTraits: u32 {
+    pub struct CallTraits: u64 {
         /// It is a call site of the function of each of its frames.
         const CALL_SITE = 1;
         /// It is a call site of the function of each frame but the first, as allocating calls are.
@@ -48,6 +48,49 @@ bitflags::bitflags! {
         const INVOKE = 1 << 4;
         /// The instruction has no landing pad.
         const PLAIN = 1 << 5;
+        /// For each [`CodeSize`], one bit for the first frame whose inlined code reaches it.
+        const INLINED_SIZES = !0 << CodeSize::FRAMES;
+    }
+}
+
+/// A size that the machine code of an inlined function may reach, with all that is inlined into it.
+///
+/// Clang inlines only small functions before it matches a profile, so these sizes bracket the
+/// limit of that early inliner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodeSize {
+    /// 56 bytes.
+    Small,
+    /// 80 bytes.
+    Medium,
+    /// 128 bytes.
+    Large,
+}
+
+impl CodeSize {
+    /// How many of a call's frames have their size recorded.
+    const FRAMES: usize = 16;
+    const BYTES: [(Self, u64); 3] = [(Self::Small, 56), (Self::Medium, 80), (Self::Large, 128)];
+
+    fn first_bit(self) -> usize {
+        (1 + self as usize) * Self::FRAMES
+    }
+}
+
+impl CallTraits {
+    /// Records the bytes of code of each inlined frame, innermost first.
+    pub fn of_inlined_sizes(bytes: impl Iterator<Item = u64> + Clone) -> Self {
+        let bits = CodeSize::BYTES.into_iter().filter_map(|(size, least)| {
+            let frame = bytes.clone().take(CodeSize::FRAMES).position(|bytes| bytes >= least)?;
+            Some(Self::from_bits_truncate(1 << (size.first_bit() + frame)))
+        });
+        bits.collect()
+    }
+
+    /// The innermost frame whose inlined code is known to reach `size`.
+    pub fn first_frame_of(self, size: CodeSize) -> Option<usize> {
+        let frame = (self.bits() >> size.first_bit()).trailing_zeros() as usize;
+        (frame < CodeSize::FRAMES).then_some(frame)
     }
 }
 
@@ -142,4 +185,19 @@ pub trait Source {
 
     /// Adds the whole profile to `sink` as `run`.
     fn feed(&self, run: &Run, sink: &mut impl Sink);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn united_traits_keep_the_innermost_frame_of_each_size() {
+        let frames =
+            |traits: CallTraits| CodeSize::BYTES.map(|(size, _)| traits.first_frame_of(size));
+        let traits = CallTraits::of_inlined_sizes([10, 56, 79, 80].into_iter());
+        assert_eq!(frames(traits), [Some(1), Some(3), None]);
+        let other = CallTraits::of_inlined_sizes([10, 20, 200].into_iter());
+        assert_eq!(frames(traits | other | CallTraits::PLAIN), [Some(1), Some(2), Some(2)]);
+    }
 }

@@ -101,7 +101,7 @@ pub(crate) struct StoredLocation {
 #[derive(Archive, Serialize)]
 pub(crate) struct StoredCall {
     pub frames: Vec<u32>,
-    pub traits: u32,
+    pub traits: u64,
     /// Each callee that a profile listed, after its best place in such a list.
     pub callees: Vec<(u32, u64)>,
 }

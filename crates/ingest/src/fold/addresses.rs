@@ -1,7 +1,7 @@
 //! Symbolizes each distinct address of a build's runs once.
 
 use std::collections::hash_map::Entry;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
@@ -30,7 +30,7 @@ pub(super) struct Symbolized {
     pub module: ModuleId,
     pub meaning: Meaning,
     /// The [`CallTraits`] that its places in stacks give it.
-    roles: AtomicU32,
+    roles: AtomicU64,
 }
 
 impl Symbolized {
@@ -109,7 +109,7 @@ impl<'b> Addresses<'b> {
         for addresses in new.chunk_by(|a, b| a.module() == b.module()) {
             let module = addresses[0].module();
             let meanings = self.resolve(module, addresses, modules, sink);
-            let entry = |meaning| Symbolized { module, meaning, roles: AtomicU32::new(0) };
+            let entry = |meaning| Symbolized { module, meaning, roles: AtomicU64::new(0) };
             self.symbolized.extend(meanings.into_iter().map(entry));
         }
         batches.par_iter_mut().filter(|batch| !batch.unknown.is_empty()).for_each(|batch| {

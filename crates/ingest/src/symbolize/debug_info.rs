@@ -58,7 +58,7 @@ impl DebugInfo {
         Loaded::try_new(Sources { linked, split }, |sources| Units::new(sources)).map(Self)
     }
 
-    /// The frames at sorted addresses, without traits.
+    /// The frames at sorted addresses, without the traits that only machine code tells.
     pub fn resolve(&self, addresses: &[u64]) -> Result<Vec<Resolved>, Damage> {
         self.0.with_dependent(|_, units| units.resolve(addresses))
     }

@@ -93,6 +93,8 @@ impl Finder<'_, '_> {
         functions: &mut Functions,
     ) -> Result<Resolved, Damage> {
         let depth = scopes.clone().count();
+        let inlined_sizes = scopes.clone().take(depth - 1).map(|scope| scope.code_bytes);
+        let traits = CallTraits::of_inlined_sizes(inlined_sizes);
         let mut frames = Vec::with_capacity(depth);
         for scope in scopes {
             let function = match functions.entry(scope.entry) {
@@ -113,7 +115,7 @@ impl Finder<'_, '_> {
         if runtime::is_source(&frames[0].file) {
             return Ok(Resolved::Runtime { operator_new: false });
         }
-        Ok(Resolved::Call { frames, traits: CallTraits::empty() })
+        Ok(Resolved::Call { frames, traits })
     }
 
     fn frame(&self, function: &Function, row: Row, inline: bool) -> Result<NamedFrame, Damage> {

@@ -124,7 +124,7 @@ impl Build {
         resolved.par_iter_mut().zip(addresses).with_min_len(256).for_each(
             |(resolved, &address)| {
                 if let Resolved::Call { traits, .. } = resolved {
-                    *traits = code.traits(address);
+                    *traits |= code.traits(address);
                 }
             },
         );

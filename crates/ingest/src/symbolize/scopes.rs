@@ -15,6 +15,8 @@ pub(super) struct Scope {
     pub entry: UnitOffset,
     /// Where in the parent it was called.
     pub call: Row,
+    /// The size of an inlined copy's machine code.
+    pub code_bytes: u64,
     parent: Option<usize>,
 }
 
@@ -38,7 +40,12 @@ impl<'r, 'a> Scopes<'r, 'a> {
     /// Walks a function that holds all of the sorted `addresses`.
     pub fn find(&mut self, function: UnitOffset, addresses: &[u64]) -> Result<(), Damage> {
         self.scopes.clear();
-        self.scopes.push(Scope { entry: function, call: Row::default(), parent: None });
+        self.scopes.push(Scope {
+            entry: function,
+            call: Row::default(),
+            code_bytes: 0,
+            parent: None,
+        });
         self.innermost.clear();
         self.innermost.resize(addresses.len(), 0);
         self.open.clear();
@@ -75,8 +82,9 @@ impl<'r, 'a> Scopes<'r, 'a> {
     fn add(&mut self, offset: UnitOffset, addresses: &[u64]) -> Result<bool, Damage> {
         let (unit, mut extent) = (self.unit, Extent::default());
         read_attributes(unit.unit, offset, |attribute| extent.note(attribute))?;
-        let mut holds_any = false;
+        let (mut holds_any, mut code_bytes) = (false, 0u64);
         unit.ranges(&extent, |range| {
+            code_bytes = code_bytes.saturating_add(range.end.saturating_sub(range.begin));
             let held = &mut self.innermost[within(addresses, range)];
             holds_any |= !held.is_empty();
             held.fill(self.scopes.len());
@@ -86,14 +94,15 @@ impl<'r, 'a> Scopes<'r, 'a> {
                 return Err(Damage::InlineDepth);
             }
             let parent = self.open.last().map_or(0, |&(scope, _)| scope);
-            self.scopes.push(read_inlined(unit, offset, parent)?);
+            self.scopes.push(Scope { code_bytes, ..read_inlined(unit, offset, parent)? });
         }
         Ok(holds_any)
     }
 }
 
 fn read_inlined(unit: UnitRef, offset: UnitOffset, parent: usize) -> Result<Scope, Damage> {
-    let mut scope = Scope { entry: offset, call: Row::default(), parent: Some(parent) };
+    let mut scope =
+        Scope { entry: offset, call: Row::default(), code_bytes: 0, parent: Some(parent) };
     read_attributes(unit.unit, offset, |attribute| {
         let number = || attribute.udata_value().unwrap_or(0) as u32;
         match (attribute.name(), attribute.raw_value()) {

@@ -44,6 +44,8 @@ impl<'a> Path<'a> {
             let history = inlining.of(step.call());
             let reason = if step.gap() {
                 Reason::ForeignFrame
+            } else if !history.has_lines {
+                Reason::NoSourceLine
             } else if !history.listed {
                 Reason::NoCallSite
             } else if history.frames_when_lost.is_some() {

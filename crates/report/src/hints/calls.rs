@@ -5,6 +5,7 @@ use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
 use crate::export::Callees;
+use crate::names::has_internal_linkage;
 
 /// How many of an indirect call's targets LLVM promotes (`-icp-max-prom`).
 const PROMOTED_TARGETS: usize = 3;
@@ -14,7 +15,7 @@ pub(super) struct Calls {
     locations: Jagged<LocationId>,
     /// By call: the functions whose clones it can be pointed at.
     targets: Jagged<Guid>,
-    /// By location.
+    /// By location, and so sorted.
     functions: Vec<Guid>,
     /// By location.
     ranks: Vec<u32>,
@@ -26,20 +27,27 @@ impl Calls {
         let locations = || (0..program.locations() as u32).map(LocationId);
         let (callees, ranks) =
             rayon::join(|| Callees::of(program, thresholds), || hash_ranks(program));
-        let targets = |call: CallId| {
-            let call = program.call(call);
-            let listed = callees.at(call.frames[0].location());
-            let direct =
-                call.traits & (CallTraits::DIRECT | CallTraits::INDIRECT) == CallTraits::DIRECT;
-            listed[..if direct { listed.len() } else { listed.len().min(PROMOTED_TARGETS) }]
-                .to_vec()
+        let functions: Vec<Guid> = locations().map(|at| program.location(at).function).collect();
+        // The link knows an internal function by its file and name, and a profile by name alone.
+        let is_promotable = |callee: &&Guid| {
+            let location = functions.binary_search(callee).map(|at| LocationId(at as u32));
+            !location.is_ok_and(|location| has_internal_linkage(program.place(location).name))
         };
+        let mut targets = Jagged::default();
+        for call in calls().map(|call| program.call(call)) {
+            let listed = callees.at(call.frames[0].location());
+            if is_indirect(call.traits, &listed) {
+                targets.push(listed.iter().take(PROMOTED_TARGETS).filter(is_promotable).copied());
+            } else {
+                targets.push(listed.iter().copied());
+            }
+        }
         Self {
             locations: calls()
                 .map(|call| program.call(call).frames.iter().map(|frame| frame.location()))
                 .collect(),
-            targets: calls().map(targets).collect(),
-            functions: locations().map(|location| program.location(location).function).collect(),
+            targets,
+            functions,
             ranks,
         }
     }
@@ -77,6 +85,12 @@ impl Calls {
     pub fn rank(&self, location: LocationId) -> u32 {
         self.ranks[location.0 as usize]
     }
+}
+
+/// Without the binary, only a second callee gives an indirect call away.
+fn is_indirect(traits: CallTraits, callees: &[Guid]) -> bool {
+    traits.contains(CallTraits::INDIRECT)
+        || (!traits.contains(CallTraits::DIRECT) && callees.len() > 1)
 }
 
 fn hash_ranks(program: &Program) -> Vec<u32> {

@@ -45,6 +45,7 @@ pub(super) fn match_site(
     let matched = Matched { outcomes: vec![Outcome::NONE; trie.nodes.len()], undecided: vec![] };
     let mut matcher = Matcher { trie, inlining, samples, thresholds, matched };
     let mut copies: Vec<(NodeId, NodeId, CallId)> = (trie.allocations.iter())
+        .filter(|&&(_, call)| inlining.of(call).has_lines)
         .map(|&(node, call)| (matcher.ancestor(node, inlining.of(call).matched_frames), node, call))
         .collect();
     copies.sort_unstable();

@@ -18,10 +18,13 @@ mod matching;
 mod model;
 mod outcome;
 mod prediction;
+mod trials;
 mod trie;
 mod types;
 mod verdict;
 
 pub use lines::write_llvm_lines;
 pub use prediction::{Prediction, predict};
+pub use trials::Totals;
+pub(crate) use trials::{Guess, Sweep, Trials};
 pub use verdict::{Blocker, ClonedFunction, Decision, Reason, Stage, TrieNode, Verdict};

@@ -27,6 +27,12 @@ pub(super) struct Build {
     pub clones: Vec<ClonedFunction>,
 }
 
+impl Build {
+    pub fn clone_count(&self) -> u64 {
+        self.clones.iter().map(|function| u64::from(function.copies)).sum()
+    }
+}
+
 impl Model {
     /// Of `thresholds`, only those that classify contexts are used.
     pub fn new(program: &Program, thresholds: &Thresholds) -> Self {

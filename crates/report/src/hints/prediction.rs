@@ -5,7 +5,7 @@ use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
 use super::blame::Path;
-use super::inlining::Inlining;
+use super::inlining::{Inlining, LIKELY_LIMIT};
 use super::model::{Build, Model};
 use super::outcome::{Compiled, Line, Outcome};
 use super::trie::{NodeId, Trie};
@@ -14,7 +14,7 @@ use super::{Blocker, ClonedFunction, Decision, Reason, TrieNode, Verdict};
 /// Predicts what clang and lld 22 report when they are given memfleet's export of `program`.
 pub fn predict(program: &Program, thresholds: &Thresholds) -> Prediction {
     let model = Model::new(program, thresholds);
-    let inlining = Inlining::new(program, &model.calls);
+    let inlining = Inlining::new(program, &model.calls, LIKELY_LIMIT);
     let build = model.build(&inlining, thresholds);
     let cold = model.samples.iter().filter(|sample| sample.is_cold());
     let mut prediction = Prediction {
@@ -84,7 +84,7 @@ impl Prediction {
 
     /// How many function copies the link makes in all.
     pub fn clone_count(&self) -> u64 {
-        self.clones().iter().map(|function| u64::from(function.copies)).sum()
+        self.build.clone_count()
     }
 
     /// Where on a context's stack its verdict was settled.
@@ -174,7 +174,9 @@ impl Prediction {
 
     fn why_absent(&self, program: &Program, context: ContextId) -> Reason {
         if self.place(context).is_some_and(|(trie, node, _)| trie.nodes[node].hintable) {
-            return Reason::EndsAtMixedNode;
+            let first = program.stack(context).next();
+            let found = first.is_some_and(|step| self.inlining.of(step.call()).has_lines);
+            return if found { Reason::EndsAtMixedNode } else { Reason::NoSourceLine };
         }
         let measured = program.measurement(context);
         let mostly_foreign = measured.foreign_bytes > measured.usage.bytes / 2;

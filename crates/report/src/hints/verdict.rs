@@ -69,12 +69,14 @@ pub enum Reason {
     EndsAtMixedNode,
     /// A cycle of calls leaves its allocation mixed.
     Recursion,
-    /// An indirect call on its path has three callees that come first.
+    /// An indirect call on its path is not promoted: its callee is internal, or three come first.
     IndirectCall,
     /// A call on its path is inlined into an `invoke`, and loses its annotation.
     InlinedThroughInvoke,
     /// Its path leaves the module, or passes code that gave no frames.
     ForeignFrame,
+    /// A call on its path has no source line in the profiled binary.
+    NoSourceLine,
     /// The profile does not list a call on its path as a call site.
     NoCallSite,
     /// Other contexts that pass the same calls keep those from being cloned.
@@ -83,7 +85,7 @@ pub enum Reason {
 
 impl Reason {
     /// Every reason, hints first and then misses in the order of the funnel.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::SingleType,
         Self::Cloned,
         Self::Dominant,
@@ -98,6 +100,7 @@ impl Reason {
         Self::IndirectCall,
         Self::InlinedThroughInvoke,
         Self::ForeignFrame,
+        Self::NoSourceLine,
         Self::NoCallSite,
         Self::SharedPath,
     ];
@@ -119,6 +122,7 @@ impl Reason {
             Self::IndirectCall => "indirect-call",
             Self::InlinedThroughInvoke => "inlined-through-invoke",
             Self::ForeignFrame => "foreign-frame",
+            Self::NoSourceLine => "no-source-line",
             Self::NoCallSite => "no-call-site",
             Self::SharedPath => "shared-path",
         }
@@ -141,6 +145,7 @@ impl Reason {
             Self::IndirectCall => "indirect call that is not promoted",
             Self::InlinedThroughInvoke => "annotation lost by inlining through an invoke",
             Self::ForeignFrame => "path crosses a module or foreign code",
+            Self::NoSourceLine => "call merged with another, without a source line",
             Self::NoCallSite => "call site missing from the profile",
             Self::SharedPath => "other contexts keep its path from being cloned",
         }
@@ -173,6 +178,7 @@ impl Reason {
                 "mark the inlined function noinline or always_inline, or build with -fno-exceptions"
             }
             Self::ForeignFrame => "link the code on the path into one ThinLTO module",
+            Self::NoSourceLine => "mark the call [[clang::nomerge]] in the profiled build",
             Self::NoCallSite => "merge from raw dumps, or add the call to the profile's CallSites",
             Self::SharedPath => "lower -memprof-cloning-cold-threshold (see `advise`)",
         })
