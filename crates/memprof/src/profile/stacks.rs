@@ -34,6 +34,11 @@ pub struct StackArray {
 }
 
 impl StackArray {
+    /// An empty array with room for `stacks` stacks that add `frames` frames in all.
+    pub fn with_capacity(stacks: usize, frames: usize) -> Self {
+        Self { words: Vec::with_capacity(2 * stacks + frames) }
+    }
+
     /// Puts `frames`, given innermost first, inside `outer`.
     #[inline]
     pub fn extend(&mut self, outer: Tail, frames: &[u32]) -> Tail {

@@ -51,6 +51,11 @@ impl Calls {
         self.functions.iter().map(|&function| Record { function, ..Record::default() }).collect()
     }
 
+    /// The number of calls, and of their frames.
+    pub(super) fn size(&self) -> (usize, usize) {
+        (self.frame_numbers.len(), self.frame_numbers.items().len())
+    }
+
     /// The frames that [`Calls::frame_numbers`] refers to.
     pub(super) fn into_frames(self) -> Vec<Frame> {
         self.frames

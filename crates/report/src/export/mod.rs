@@ -12,16 +12,17 @@ use std::fmt;
 
 use memfleet_memprof::indexed::Version;
 use memfleet_memprof::{
-    Allocations, CallId, CallSite, CallTraits, FunctionNames, Profile, Record, Schema, StackArray,
-    Stacks, Summary, Thresholds,
+    CallId, CallSite, CallTraits, FunctionNames, Profile, Record, Schema, StackArray, Stacks,
+    Thresholds,
 };
 use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
-use self::callees::CalleeBytes;
 pub(crate) use self::callees::Callees;
 use self::calls::Calls;
 use self::piece::Piece;
+
+const SHARDS_PER_THREAD: usize = 3;
 
 /// What an export holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,19 +85,14 @@ pub fn function_names(program: &Program) -> FunctionNames {
 /// The profile of `program`. The thresholds decide the summary and the order of callees.
 pub fn export(program: &Program, thresholds: &Thresholds, options: Options) -> Profile {
     let calls = Calls::of(program);
-    let pieces: Vec<Piece> = (program.shards().par_iter())
-        .map(|shard| Piece::of(program, shard, &calls, thresholds, options))
-        .collect();
-
-    let mut array = StackArray::default();
-    let mut allocations = Allocations::with_capacity(options.schema(), program.contexts());
-    let mut summary = Summary::default();
-    let mut callee_bytes = CalleeBytes::default();
-    for piece in pieces {
-        allocations.append(&piece.allocations, array.append(&piece.array));
-        summary.merge(&piece.summary);
-        callee_bytes.merge(&piece.callee_bytes);
+    let mut whole = Piece::with_room_for(program.shards(), &calls, options);
+    // A few at a time, so that the next pieces reuse the memory of those that are joined.
+    for shards in program.shards().chunks(SHARDS_PER_THREAD * rayon::current_num_threads()) {
+        let piece = |shard| Piece::of(program, shard, &calls, thresholds, options);
+        let pieces: Vec<_> = shards.par_iter().map(piece).collect();
+        pieces.iter().for_each(|piece| whole.append(piece));
     }
+    let Piece { mut array, allocations, summary, callee_bytes } = whole;
 
     let mut records = calls.empty_records();
     list_contexts(program, &calls, &mut records);

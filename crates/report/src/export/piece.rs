@@ -1,8 +1,9 @@
-//! One shard's part of an export.
+//! Some shards' part of an export.
 
 use memfleet_memprof::indexed::Version;
 use memfleet_memprof::{Allocations, Counters, StackArray, Summary, Tail, Thresholds};
 use memfleet_merge::{Program, Shard};
+use rayon::prelude::*;
 
 use super::Options;
 use super::callees::{Bytes, CalleeBytes};
@@ -17,6 +18,29 @@ pub(super) struct Piece {
 }
 
 impl Piece {
+    /// An empty piece that takes the contexts of `shards`, and every call site, without growing.
+    pub(super) fn with_room_for(shards: &[Shard], calls: &Calls, options: Options) -> Self {
+        let frames_of = |shard: &Shard| -> usize {
+            let steps = (0..shard.nodes() as u32).map(|node| shard.node(node).step);
+            steps.map(|step| calls.frame_numbers(step.call()).len()).sum()
+        };
+        let frames: usize = shards.par_iter().map(frames_of).sum();
+        let contexts = shards.iter().map(|shard| shard.context_ids().len()).sum();
+        let (call_sites, call_site_frames) = calls.size();
+        Self {
+            array: StackArray::with_capacity(contexts + call_sites, frames + call_site_frames),
+            allocations: Allocations::with_capacity(options.schema(), contexts),
+            summary: Summary::default(),
+            callee_bytes: CalleeBytes::default(),
+        }
+    }
+
+    pub(super) fn append(&mut self, next: &Self) {
+        self.allocations.append(&next.allocations, self.array.append(&next.array));
+        self.summary.merge(&next.summary);
+        self.callee_bytes.merge(&next.callee_bytes);
+    }
+
     pub(super) fn of(
         program: &Program,
         shard: &Shard,
@@ -24,10 +48,8 @@ impl Piece {
         thresholds: &Thresholds,
         options: Options,
     ) -> Self {
-        let mut array = StackArray::default();
-        let mut allocations =
-            Allocations::with_capacity(options.schema(), shard.context_ids().len());
-        let mut summary = Summary::default();
+        let Self { mut array, mut allocations, mut summary, .. } =
+            Self::with_room_for(std::slice::from_ref(shard), calls, options);
         let mut tails = Vec::<Tail>::with_capacity(shard.nodes());
         let mut bytes_at = vec![Bytes::default(); shard.nodes()];
         for context in shard.context_ids() {
