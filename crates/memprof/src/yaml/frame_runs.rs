@@ -1,16 +1,56 @@
-//! Keeps repeated frames away from the YAML parser, which is where the time would go.
+//! Keeps most frames away from the YAML parser, which is where the time would go.
 //!
-//! A profile is nearly all lines like `- { Function: ... }`, and few of them are distinct. Each
-//! distinct one is parsed once, on its own. Of a run of them only the first stays in the text, so
-//! the parser still judges where the run stands. The others leave empty lines, so positions hold.
+//! A profile is nearly all lines like `- { Function: ... }`, and few of them are distinct. Those
+//! laid out as LLVM prints them are read here, each distinct one once. Of a run of them only the
+//! first stays in the text, so the parser still judges where the run stands. The others leave empty
+//! lines, so positions hold.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
 use memchr::{memchr, memchr_iter};
 
-/// LLVM may wrap a frame before each of its four keys.
-const MAX_FRAME_LINES: usize = 4;
+use super::events::parse_integer;
+
+/// In the order LLVM prints them. It may start a new line before each.
+pub(super) const FRAME_KEYS: [&str; 4] = ["Function", "LineOffset", "Column", "IsInlineFrame"];
+
+/// A frame whose text can mean only one thing.
+pub(super) struct PrintedFrame<'a> {
+    pub(super) function: &'a str,
+    pub(super) line_offset: u32,
+    pub(super) column: u32,
+    pub(super) inline: bool,
+}
+
+impl<'a> PrintedFrame<'a> {
+    fn parse(item: &'a str, indent: usize) -> Option<Self> {
+        let is_aligned = |line: &str| line.len() - line.trim_start_matches(' ').len() > indent + 1;
+        if has_lone_return(item) || !item.lines().skip(1).all(is_aligned) {
+            return None;
+        }
+        let blank = [' ', '\r', '\n'];
+        let entries = item.trim_matches(blank).strip_prefix("- {")?.strip_suffix('}')?;
+        let mut entries = entries.splitn(FRAME_KEYS.len(), ',');
+        let [function, line_offset, column, inline] = FRAME_KEYS.map(|key| {
+            let value = entries.next()?.trim_matches(blank).strip_prefix(key)?.strip_prefix(": ");
+            Some(value?.trim_start_matches(' '))
+        });
+        let number = |text| parse_integer(text)?.try_into().ok();
+        Some(Self {
+            function: simple_name(function?)?,
+            line_offset: number(line_offset?)?,
+            column: number(column?)?,
+            inline: inline?.parse().ok()?,
+        })
+    }
+}
+
+fn simple_name(scalar: &str) -> Option<&str> {
+    let name = scalar.strip_prefix('\'').map_or(Some(scalar), |rest| rest.strip_suffix('\''))?;
+    let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte);
+    (!name.is_empty() && name.bytes().all(is_simple)).then_some(name)
+}
 
 /// The frames that were taken out of a text.
 #[derive(Default)]
@@ -21,8 +61,11 @@ pub(super) struct FrameRuns {
 }
 
 impl FrameRuns {
-    /// Returns what is left of `text`. `parse` numbers the frame of a list that has just that one.
-    pub(super) fn take(text: &str, mut parse: impl FnMut(&str) -> Option<u32>) -> (String, Self) {
+    /// Returns what is left of `text`. A frame that gets no `number` stays in it.
+    pub(super) fn take(
+        text: &str,
+        mut number: impl FnMut(PrintedFrame) -> Option<u32>,
+    ) -> (String, Self) {
         let mut taken = Self::default();
         let mut left = String::new();
         let mut known = HashMap::default();
@@ -31,8 +74,8 @@ impl FrameRuns {
         let mut run = None;
         while !rest.is_empty() {
             let frame = frame_item(rest).and_then(|(item, lines, indent)| {
-                let number = *known.entry(item).or_insert_with(|| parse(item));
-                Some((item, lines, indent, number?))
+                let read = || PrintedFrame::parse(item, indent).and_then(&mut number);
+                Some((item, lines, indent, (*known.entry(item).or_insert_with(read))?))
             });
             let (item, lines) = frame.map_or((first_line(rest), 1), |frame| (frame.0, frame.1));
             match (frame, run) {
@@ -77,7 +120,7 @@ fn frame_item(text: &str) -> Option<(&str, usize, usize)> {
     if !text[indent..].starts_with("- {") {
         return None;
     }
-    let ends = memchr_iter(b'\n', text.as_bytes()).take(MAX_FRAME_LINES);
+    let ends = memchr_iter(b'\n', text.as_bytes()).take(FRAME_KEYS.len());
     let mut items = ends.zip(1..).map(|(end, lines)| (&text[..=end], lines, indent));
     items.find(|(item, ..)| item.trim_ascii_end().ends_with('}'))
 }
@@ -87,6 +130,6 @@ fn first_line(text: &str) -> &str {
 }
 
 /// Such a line break would put the parser's line numbers ahead of ours.
-pub(super) fn has_lone_return(text: &str) -> bool {
+fn has_lone_return(text: &str) -> bool {
     memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n'))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::events::{Events, error_at, excerpt, parse_integer};
-use super::frame_runs::{FrameRuns, has_lone_return};
+use super::frame_runs::{FRAME_KEYS, FrameRuns, PrintedFrame};
 use super::{Error, SUMMARY_HEADER, data_access, decode};
 use crate::profile::StackInterner;
 use crate::{
@@ -24,7 +24,7 @@ pub fn read(bytes: &[u8]) -> Result<Profile, Error> {
     let text = decode(bytes);
     let mut heap = HeapReader::default();
     let condensed;
-    (condensed, heap.frame_runs) = FrameRuns::take(&text, |item| heap.lone_frame(item));
+    (condensed, heap.frame_runs) = FrameRuns::take(&text, |frame| heap.printed_frame(frame));
     let mut events = Events::new(&condensed);
     let mut data = DataAccess::default();
     if events.next_document()? {
@@ -166,22 +166,15 @@ impl HeapReader {
         Ok(stack)
     }
 
-    /// The frame of a list that has one, if it means the same wherever it stands.
-    fn lone_frame(&mut self, list: &str) -> Option<u32> {
-        if list.contains('&') || has_lone_return(list) {
-            return None;
-        }
-        let mut events = Events::new(list);
-        let mut frames = Vec::new();
-        events.next_document().ok()?;
-        events.list(|events| self.frame(events).map(|frame| frames.push(frame))).ok()?;
-        frames.pop().filter(|_| frames.is_empty() && events.next_document() == Ok(false))
+    fn printed_frame(&mut self, frame: PrintedFrame) -> Option<u32> {
+        let PrintedFrame { function, line_offset, column, inline } = frame;
+        let frame = Frame::new(self.resolve(function)?, line_offset, column);
+        Some(self.interner.number(Frame { inline, ..frame }))
     }
 
     fn frame(&mut self, events: &mut Events) -> Result<u32, Error> {
-        const KEYS: [&str; 4] = ["Function", "LineOffset", "Column", "IsInlineFrame"];
         let mut frame = Frame::default();
-        events.mapping(&KEYS, KEYS.len(), |events, key| match key {
+        events.mapping(&FRAME_KEYS, FRAME_KEYS.len(), |events, key| match key {
             0 => self.guid(events).map(|function| frame.location.function = function),
             1 => events.u32().map(|line_offset| frame.location.line_offset = line_offset),
             2 => events.u32().map(|column| frame.location.column = column),
@@ -193,19 +186,22 @@ impl HeapReader {
     fn guid(&mut self, events: &mut Events) -> Result<Guid, Error> {
         const EXPECTED: &str = "a function name or a GUID in hexadecimal";
         let text = events.name(EXPECTED)?;
-        if is_guid_or_number(&text) {
+        let found = || events.error(format!("expected {EXPECTED}, found {}", excerpt(&text)));
+        self.resolve(&text).ok_or_else(found)
+    }
+
+    fn resolve(&mut self, function: &str) -> Option<Guid> {
+        if is_guid_or_number(function) {
             // A decimal GUID could as well be a name, so LLVM takes neither.
-            let guid = parse_integer(&text).filter(|_| text.contains(['x', 'X'])).map(Guid);
-            let found = || events.error(format!("expected {EXPECTED}, found {}", excerpt(&text)));
-            return guid.ok_or_else(found);
+            return parse_integer(function).filter(|_| function.contains(['x', 'X'])).map(Guid);
         }
-        if let Some(&guid) = self.guids.get(&*text) {
-            return Ok(guid);
+        if let Some(&guid) = self.guids.get(function) {
+            return Some(guid);
         }
-        let guid = Guid::of(&text);
-        self.names.insert(guid, Arc::from(canonical_name(&text)));
-        self.guids.insert(text.into(), guid);
-        Ok(guid)
+        let guid = Guid::of(function);
+        self.names.insert(guid, Arc::from(canonical_name(function)));
+        self.guids.insert(function.into(), guid);
+        Some(guid)
     }
 }
 

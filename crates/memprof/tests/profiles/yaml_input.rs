@@ -152,9 +152,10 @@ proptest! {
 
     #[test]
     fn mutated_text_gives_an_error_or_a_usable_profile(
+        printed: bool,
         changes in vec((any::<Index>(), "[-:,{}&*#'\"\r\n 0-9a\\[\\]]{0,2}"), 1..4),
     ) {
-        let mut text = SHOP.as_bytes().to_vec();
+        let mut text = [SHOP, SHOP_V4_SHOWN][usize::from(printed)].replace("# Mem", "# ").into_bytes();
         for (place, replacement) in changes {
             let place = place.index(text.len());
             text.splice(place..=place, replacement.bytes());
