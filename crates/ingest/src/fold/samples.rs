@@ -1,12 +1,11 @@
 //! One run, sorted by context and ready for a sink, with the bytes it loses.
 
-use foldhash::HashMap;
 use memfleet_memprof::raw::Dump;
 use memfleet_memprof::{Allocator, ContextId, Counters, Run, Samples};
 use prefetch_index::prefetch_index;
 
 use super::read::{Hit, ReadDump};
-use super::repeats::{Repeats, remainder, repeats};
+use super::repeats::Corrected;
 use super::stacks::Stacks;
 
 const ALLOCATORS: [Allocator; 3] = [Allocator::Hintable, Allocator::Malloc, Allocator::Foreign];
@@ -108,51 +107,4 @@ impl Samples for RunSamples<'_> {
 #[inline(always)]
 fn mib_offset(key: u32) -> u32 {
     key >> 2 << 1
-}
-
-/// The entries of a run's dumps, with each block in only the last that lists it.
-#[derive(Default)]
-struct Corrected {
-    /// Their `mib_offset` is twice the position in `counters`.
-    hits: Vec<Hit>,
-    counters: Vec<Counters>,
-    uncertain_bytes: u128,
-}
-
-impl Corrected {
-    fn of(dumps: &[ReadDump]) -> Self {
-        let mut corrected = Self::default();
-        for (position, read) in dumps.iter().enumerate() {
-            let next = dumps.get(position + 1).map(|next| &next.dump);
-            let in_next: HashMap<u64, u32> = (dumps.get(position + 1).into_iter())
-                .flat_map(|next| {
-                    next.hits().map(|hit| hit.mib_offset).map(|at| (next.dump.stack_id(at), at))
-                })
-                .collect();
-            let dumped = read.clock();
-            for hit in read.hits() {
-                let earlier = read.dump.mib(hit.mib_offset);
-                let mut counters = Some(earlier.counters());
-                if let Some((next, &offset)) =
-                    next.zip(in_next.get(&read.dump.stack_id(hit.mib_offset)))
-                {
-                    let later = next.mib(offset);
-                    let found = repeats(earlier.into(), later.into(), dumped);
-                    let later = later.counters();
-                    if matches!(found, Repeats::About(_)) {
-                        corrected.uncertain_bytes += later.usage.bytes.min(hit.bytes.into());
-                    }
-                    counters = remainder(earlier.counters(), &later, found);
-                }
-                counters.into_iter().for_each(|counters| corrected.push(*hit, counters));
-            }
-        }
-        corrected
-    }
-
-    fn push(&mut self, hit: Hit, counters: Counters) {
-        let mib_offset = 2 * self.counters.len() as u32;
-        self.hits.push(Hit { bytes: counters.usage.bytes as u64, mib_offset, ..hit });
-        self.counters.push(counters);
-    }
 }
