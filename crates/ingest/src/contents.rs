@@ -12,7 +12,8 @@ use zstd::zstd_safe;
 
 use crate::{InputError, Mapped, open_regular};
 
-/// A `.zst` file may hold this many times its size, and in any case [`DECOMPRESSED_FLOOR`].
+/// Any start of a `.zst` file may hold this many times its size, and in any case
+/// [`DECOMPRESSED_FLOOR`].
 pub const MAX_COMPRESSION_RATIO: u64 = 1000;
 
 /// See [`MAX_COMPRESSION_RATIO`].
@@ -45,8 +46,10 @@ impl Probe {
             return Ok(Self { file, compressed: false, head, file_size, size: file_size });
         }
         let size = zstd_safe::get_frame_content_size(&head).ok().flatten();
-        let size = size.unwrap_or(file_size.saturating_mul(10));
+        // Only the first frame is asked, and it may be one of many.
+        let size = size.filter(|&size| size >= file_size).unwrap_or(file_size.saturating_mul(10));
         let head = read_head(Unzstd::new(head.chain(&file), file_size)?)?;
+        let size = size.max(Header::parse(&head).map_or(0, |first| first.size));
         Ok(Self { file, compressed: true, head, file_size, size })
     }
 
@@ -165,32 +168,22 @@ fn decompress(mut input: Unzstd<impl Read>) -> Result<Contents, InputError> {
 
 /// A zstd decoder that stops at the limit and says that its errors are zstd's.
 struct Unzstd<R> {
-    decoder: zstd::Decoder<'static, io::BufReader<R>>,
+    decoder: zstd::Decoder<'static, io::BufReader<io::Take<R>>>,
+    compressed_size: u64,
     read: u64,
-    limit: u64,
 }
 
 impl<R: Read> Unzstd<R> {
-    fn new(compressed: R, size: u64) -> io::Result<Self> {
-        let limit = size.saturating_mul(MAX_COMPRESSION_RATIO).max(DECOMPRESSED_FLOOR);
-        Ok(Self { decoder: zstd::Decoder::new(compressed)?, read: 0, limit })
+    fn new(compressed: R, compressed_size: u64) -> io::Result<Self> {
+        let decoder = zstd::Decoder::new(compressed.take(compressed_size))?;
+        Ok(Self { decoder, compressed_size, read: 0 })
     }
 
     /// Appends `count` bytes, or all that are left.
     fn append(&mut self, bytes: &mut Vec<u8>, count: u64) -> io::Result<()> {
-        self.check_limit(self.read + count)?;
+        check_expansion(self.compressed_size, self.read.saturating_add(count))?;
         bytes.try_reserve(count as usize)?;
         self.take(count).read_to_end(bytes).map(drop)
-    }
-
-    fn check_limit(&self, size: u64) -> io::Result<()> {
-        if size <= self.limit {
-            return Ok(());
-        }
-        Err(io::Error::other(format!(
-            "it decompresses to more than the limit of {} bytes for a .zst file of its size",
-            self.limit
-        )))
     }
 }
 
@@ -199,6 +192,18 @@ impl<R: Read> Read for Unzstd<R> {
         let broken = |error| io::Error::other(format!("broken zstd stream: {error}"));
         let count = self.decoder.read(buffer).map_err(broken)?;
         self.read += count as u64;
-        self.check_limit(self.read).map(|()| count)
+        // Held to what was consumed so far, a long bomb is refused as soon as a short one.
+        let consumed = self.compressed_size - self.decoder.get_ref().get_ref().limit();
+        check_expansion(consumed, self.read).map(|()| count)
     }
+}
+
+fn check_expansion(compressed: u64, decompressed: u64) -> io::Result<()> {
+    if decompressed <= compressed.saturating_mul(MAX_COMPRESSION_RATIO).max(DECOMPRESSED_FLOOR) {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "it decompresses to more than the limit of {} MiB and {MAX_COMPRESSION_RATIO} times its size",
+        DECOMPRESSED_FLOOR >> 20
+    )))
 }

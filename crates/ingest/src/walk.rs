@@ -1,7 +1,8 @@
 //! Finds the files under an input path.
 
+use std::fs::FileType;
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
@@ -10,11 +11,11 @@ use walkdir::WalkDir;
 /// Something that a search came upon.
 #[derive(Debug)]
 pub enum Found {
-    /// Anything but a directory.
+    /// A regular file.
     File,
     /// A directory, or a link to one, that was searched already.
     SearchedDirectory,
-    /// A directory that cannot be listed, or a link that leads nowhere.
+    /// A directory that cannot be listed, a link that leads nowhere, a pipe or a device.
     Unreadable(io::Error),
 }
 
@@ -43,7 +44,10 @@ impl Walker {
                         found.push((entry.into_path(), Found::SearchedDirectory));
                     }
                 }
-                Ok(entry) => found.push((entry.into_path(), Found::File)),
+                Ok(entry) => {
+                    let what = classify(entry.file_type());
+                    found.push((entry.into_path(), what));
+                }
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
                     let what = match error.into_io_error() {
@@ -60,4 +64,15 @@ impl Walker {
         }
         found
     }
+}
+
+/// Only regular files are ever opened: that alone would wake a pipe's writer, or start a device.
+fn classify(file_type: FileType) -> Found {
+    let what = match () {
+        () if file_type.is_file() => return Found::File,
+        () if file_type.is_fifo() => "a pipe",
+        () if file_type.is_socket() => "a socket",
+        () => "a device",
+    };
+    Found::Unreadable(io::Error::other(format!("{what}, not a regular file")))
 }
