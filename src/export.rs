@@ -1,6 +1,8 @@
 //! Writes an index, or some of its programs, in any of the output formats.
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use memfleet_memprof::{Thresholds, indexed, yaml};
@@ -8,7 +10,7 @@ use memfleet_merge::{Index, IndexError, IndexWriter, ProgramBuilder};
 use memfleet_report::analysis::Selection;
 use memfleet_report::{export, folded, pprof};
 
-use crate::output::is_stream;
+use crate::output::{is_stream, named};
 use crate::{OutputFile, Outputs};
 
 /// In a target's name, it stands for each program's in turn.
@@ -130,17 +132,18 @@ impl Export {
     pub fn write(&self, index: &Index, outputs: &mut Outputs) -> Result<Vec<String>, ExportError> {
         let programs = self.selection().programs_in(index)?;
         let mut notes = Vec::new();
-        let Some(pattern) = self.pattern() else {
+        if !self.is_per_program() {
             self.write_file(index, &programs, outputs.create(&self.target)?, &mut notes)?;
             return Ok(notes);
-        };
+        }
         for position in programs {
             let name = &index.programs()[position].name;
             if name.contains(['/', '\0']) || name.trim_matches('.').is_empty() {
                 return Err(ExportError::FileName(name.clone()));
             }
-            let target = PathBuf::from(pattern.replace(PLACEHOLDER, name));
-            target.parent().map(std::fs::create_dir_all).transpose()?;
+            let target = self.target_of(name);
+            let directory = target.parent().unwrap_or(&target);
+            std::fs::create_dir_all(directory).map_err(|error| named(directory, error))?;
             self.write_file(index, &[position], outputs.create(&target)?, &mut notes)?;
         }
         Ok(notes)
@@ -148,8 +151,19 @@ impl Export {
 
     /// Whether a merge can write straight to [`Export::open_index`], with no index in memory.
     pub fn is_whole_index(&self) -> bool {
-        let whole = self.programs.is_empty() && self.pattern().is_none();
+        let whole = self.programs.is_empty() && !self.is_per_program();
         self.format.is_index() && whole && !is_stream(&self.target)
+    }
+
+    /// Outputs for a merge to this target: see [`Outputs::exclusive`].
+    pub fn reserve(&self, on_wait: impl FnOnce()) -> io::Result<Outputs> {
+        match Outputs::exclusive(&self.target, on_wait) {
+            // Its directories are made as programs come up, and hold nothing to lose until then.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.is_per_program() => {
+                Ok(Outputs::default())
+            }
+            reserved => reserved,
+        }
     }
 
     /// Opens the target for an index.
@@ -185,8 +199,17 @@ impl Export {
         Selection { programs: self.programs.clone(), ..Selection::default() }
     }
 
-    fn pattern(&self) -> Option<&str> {
-        self.target.to_str().filter(|target| target.contains(PLACEHOLDER))
+    fn is_per_program(&self) -> bool {
+        self.target.to_string_lossy().contains(PLACEHOLDER)
+    }
+
+    fn target_of(&self, program: &str) -> PathBuf {
+        let mut target = Vec::new();
+        for chunk in self.target.as_os_str().as_bytes().utf8_chunks() {
+            target.extend(chunk.valid().replace(PLACEHOLDER, program).bytes());
+            target.extend(chunk.invalid());
+        }
+        OsString::from_vec(target).into()
     }
 
     fn encoder(&self, file: OutputFile) -> io::Result<Encoder> {

@@ -24,7 +24,7 @@ pub use memfleet_merge::{Index, Program, ProgramSummary};
 pub use memfleet_report as report;
 pub use merge::{FailureMode, Merge, MergeError, Outcome, Totals, read_profile};
 pub use naming::Naming;
-pub use output::{OutputFile, Outputs, lock};
+pub use output::{OutputFile, Outputs, is_stream};
 pub use scan::{Scan, ScannedBuild, ScannedRun};
 pub use sniff::{Kind, kind_of};
 pub use survey::{Fate, InputFile};

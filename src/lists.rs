@@ -1,8 +1,9 @@
 //! The two kinds of list file: inputs with weights, and build ids with program names.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use memfleet_memprof::BuildId;
 
@@ -21,16 +22,15 @@ impl<P: Into<PathBuf>> From<P> for Input {
     }
 }
 
-/// Reads `WEIGHT,PATH`.
-impl FromStr for Input {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (weight, path) = text.split_once(',').ok_or("expected WEIGHT,PATH")?;
-        match weight.trim().parse() {
+impl Input {
+    /// Reads `WEIGHT,PATH`.
+    pub fn weighted(text: &OsStr) -> Result<Self, String> {
+        let (weight, path) = split(text.as_bytes(), b",").ok_or("expected WEIGHT,PATH")?;
+        let weight = String::from_utf8_lossy(weight);
+        match weight.parse() {
             Ok(0) | Err(_) => Err(format!("the weight {weight:?} is not a positive integer")),
-            Ok(_) if path.trim().is_empty() => Err("no path follows the weight".into()),
-            Ok(weight) => Ok(Self { path: unquote(path).into(), weight }),
+            Ok(_) if path.is_empty() => Err("no path follows the weight".into()),
+            Ok(weight) => Ok(Self { path: OsStr::from_bytes(path).into(), weight }),
         }
     }
 }
@@ -38,7 +38,7 @@ impl FromStr for Input {
 /// Why a list file cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum ListError {
-    /// It cannot be read as text.
+    /// It cannot be read.
     #[error("{0}: {1}")]
     Read(PathBuf, std::io::Error),
     /// One of its lines is wrong.
@@ -60,11 +60,12 @@ pub fn read_input_list(path: &Path) -> Result<Vec<Input>, ListError> {
     let mut inputs = Vec::new();
     for_each_line(path, |line| {
         // A comma is part of the path if there is such a file.
-        let whole = Path::new(unquote(line));
-        inputs.push(if !line.contains(',') || whole.exists() {
+        let whole = Path::new(OsStr::from_bytes(unquote(line)));
+        let is_plain = !line.contains(&b',') || whole.exists();
+        inputs.push(if is_plain {
             whole.into()
         } else {
-            line.parse()?
+            Input::weighted(OsStr::from_bytes(line))?
         });
         Ok(())
     })?;
@@ -75,10 +76,12 @@ pub fn read_input_list(path: &Path) -> Result<Vec<Input>, ListError> {
 pub fn read_program_map(path: &Path) -> Result<HashMap<BuildId, String>, ListError> {
     let mut names = HashMap::new();
     for_each_line(path, |line| {
-        let (id, name) = (line.split_once([' ', '\t', ',']))
-            .map(|(id, name)| (unquote(id), unquote(name.trim_start_matches([' ', '\t', ',']))))
+        let comment = line.windows(2).position(|it| it[0].is_ascii_whitespace() && it[1] == b'#');
+        let (id, name) = split(&line[..comment.unwrap_or(line.len())], b" \t,;")
             .filter(|(id, name)| !id.is_empty() && !name.is_empty())
             .ok_or("expected a build id and a program name")?;
+        let name = str::from_utf8(name).map_err(|_| "the name is not UTF-8")?;
+        let id = String::from_utf8_lossy(id);
         let id: BuildId = id.parse().map_err(|_| format!("{id:?} is not a build id in hex"))?;
         match names.insert(id.clone(), name.to_owned()) {
             Some(other) if other != name => Err(format!("build {id} is already named {other:?}")),
@@ -88,26 +91,46 @@ pub fn read_program_map(path: &Path) -> Result<HashMap<BuildId, String>, ListErr
     Ok(names)
 }
 
-/// Visits the trimmed lines that are neither blank nor comments.
+/// Visits the trimmed lines that are not blank, comments or a spreadsheet's empty rows. They are bytes,
+/// as paths are.
 fn for_each_line(
     path: &Path,
-    mut visit: impl FnMut(&str) -> Result<(), String>,
+    mut visit: impl FnMut(&[u8]) -> Result<(), String>,
 ) -> Result<(), ListError> {
-    let bytes = std::fs::read(path).map_err(|error| ListError::Read(path.into(), error))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    for (line, number) in text.lines().zip(1..) {
-        let trimmed = line.trim();
-        if !trimmed.is_empty() && !trimmed.starts_with('#') {
-            let column = 1 + line.chars().take_while(|it| it.is_whitespace()).count();
-            let error = |cause| ListError::Line { path: path.into(), line: number, column, cause };
-            visit(trimmed).map_err(error)?;
+    let source = if path == "-" { Path::new("/dev/stdin") } else { path };
+    let mut bytes = std::fs::read(source).map_err(|error| ListError::Read(path.into(), error))?;
+    if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(&bytes) {
+        bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
+    }
+    for (line, number) in bytes.split(|&byte| byte == b'\n').zip(1..) {
+        for record in line.split(|&byte| byte == b'\r') {
+            let trimmed = trim(record, b" \t,;");
+            if !trimmed.is_empty() && !trimmed.starts_with(b"#") {
+                let column = 1 + record.len() - record.trim_ascii_start().len();
+                let at = |cause| ListError::Line { path: path.into(), line: number, column, cause };
+                visit(trimmed).map_err(at)?;
+            }
         }
     }
     Ok(())
 }
 
+/// The two fields on either side of the first run of `separators`.
+fn split<'a>(line: &'a [u8], separators: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let (first, rest) = line.split_at(line.iter().position(|byte| separators.contains(byte))?);
+    Some((unquote(first), unquote(trim(rest, separators))))
+}
+
+fn trim<'a>(text: &'a [u8], padding: &[u8]) -> &'a [u8] {
+    let is_content = |byte| !padding.contains(byte);
+    let start = text.iter().position(is_content).unwrap_or(0);
+    &text[start..text.iter().rposition(is_content).map_or(0, |last| last + 1)]
+}
+
 /// Spreadsheets and file managers put quotes around paths.
-fn unquote(text: &str) -> &str {
-    let text = text.trim();
-    text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
+fn unquote(text: &[u8]) -> &[u8] {
+    match text.trim_ascii() {
+        [b'"', quoted @ .., b'"'] => quoted,
+        plain => plain,
+    }
 }

@@ -104,6 +104,8 @@ fn examine(input: &Input, path: PathBuf, found: Found, rules: Rules) -> InputFil
         size: 0,
     };
     file.fate = match found {
+        // Walks leave these out, but a list that `find` made may name them.
+        _ if is_staging(&file.path) => Fate::PassedOver("a merge's temporary file"),
         Found::File => {
             probe(&mut file, named, rules).unwrap_or_else(|it| Fate::Skipped(it.to_string()))
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, OsStringValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use memfleet::{
     FailureMode, Fate, Index, IndexFile, Input, InputFile, Kind, Merge, Naming, Outcome, Phase,
@@ -21,7 +21,8 @@ pub struct InputArgs {
     #[arg(short = 'f', long, value_name = "FILE", help_heading = "Inputs")]
     input_files: Vec<PathBuf>,
     /// An input whose runs each count WEIGHT times
-    #[arg(long, value_name = "WEIGHT,PATH", value_parser = str::parse::<Input>, help_heading = "Inputs")]
+    #[arg(long, value_name = "WEIGHT,PATH", help_heading = "Inputs")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(|it| Input::weighted(&it)))]
     weighted_input: Vec<Input>,
     #[command(flatten)]
     pub reading: ReadArgs,

@@ -1,30 +1,14 @@
 //! Lets options be pasted from LLVM's command lines, where one dash is as good as two.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Command};
+use clap::{Arg, ArgAction};
 
 /// `args` in clap's spelling: `-output` becomes `--output`, `--o` becomes `-o`, and the `-mllvm` that
 /// clang needs before a threshold is dropped.
-pub fn respell(args: impl IntoIterator<Item = OsString>, cli: &Command) -> Vec<OsString> {
-    let options = || cli.get_subcommands().chain([cli]).flat_map(Command::get_arguments);
-    let longs = |option: &'_ Arg| -> Vec<String> {
-        let aliases = option.get_all_aliases().into_iter().flatten();
-        option.get_long().into_iter().chain(aliases).map(String::from).collect()
-    };
-    let is_long = |name: &str| name == "help" || options().flat_map(longs).any(|long| long == name);
-    let respell_one = |arg: OsString| {
-        let text = arg.to_string_lossy();
-        let name = text.split('=').next().unwrap_or_default();
-        match (name.strip_prefix("--"), name.strip_prefix('-')) {
-            (Some(short), _) if short.len() == 1 => text[1..].into(),
-            (None, Some(long)) if long.len() > 1 && is_long(long) => {
-                [OsString::from("-"), arg].into_iter().collect()
-            }
-            _ => arg,
-        }
-    };
+pub fn respell(args: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut args = args.into_iter();
     let mut respelled = Vec::new();
     for arg in args.by_ref().filter(|arg| arg != "-mllvm") {
@@ -35,6 +19,20 @@ pub fn respell(args: impl IntoIterator<Item = OsString>, cli: &Command) -> Vec<O
     }
     respelled.extend(args);
     respelled
+}
+
+/// Any word after one dash is a long option, known or not: a mistyped `-outptu` must not be taken for
+/// `-o utptu`.
+fn respell_one(arg: OsString) -> OsString {
+    let bytes = arg.as_bytes();
+    let is_word = |name: &[u8]| name.iter().all(|&it| it.is_ascii_lowercase() || it == b'-');
+    match bytes.split(|&it| it == b'=').next().unwrap_or_default() {
+        [b'-', b'-', _] => OsStr::from_bytes(&bytes[1..]).into(),
+        [b'-', name @ ..] if name.len() > 1 && name[0] != b'-' && is_word(name) => {
+            [OsStr::new("-"), &arg].into_iter().collect()
+        }
+        _ => arg,
+    }
 }
 
 /// Makes a `BOOL` option take LLVM's forms: `--flag`, `--flag=true` and `--flag=0`.

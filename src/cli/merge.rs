@@ -1,16 +1,16 @@
 //! `memfleet merge`.
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::{Path, PathBuf, absolute};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use memfleet::report::render::units::percent;
-use memfleet::{Export, Merge, Outcome, Outputs, Timings, Totals, lock};
+use memfleet::{Export, Fate, Merge, Outcome, Timings, Totals, is_stream};
 
-use super::exit::{self, Gate};
+use super::exit::{self, Gate, Usage};
 use super::export::{OutputArgs, commit, stage};
 use super::inputs::{InputArgs, run_merge};
-use super::summary;
+use super::summary::Ending;
 
 /// Merge dumps, indexes and LLVM profiles into an index or a profile
 ///
@@ -37,14 +37,17 @@ impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let started = Instant::now();
         let (export, mut outcome) = (self.output.export(), Outcome::default());
-        let result = self.merge(&export, &mut outcome, timings);
-        let ending = summary::Ending {
+        let unfinished = Ending {
             output: &export.target,
-            outcome: &outcome,
-            error: result.as_ref().err(),
+            outcome: &Outcome::default(),
+            result: None,
             timings,
-            elapsed: started.elapsed(),
+            elapsed: Duration::ZERO,
         };
+        self.start_summary(&unfinished)?;
+        let result = self.merge(&export, &mut outcome, timings);
+        let elapsed = started.elapsed();
+        let ending = Ending { outcome: &outcome, result: Some(&result), elapsed, ..unfinished };
         if result.is_ok() {
             ending.say();
         }
@@ -55,33 +58,58 @@ impl Args {
         result
     }
 
-    fn merge(&self, export: &Export, outcome: &mut Outcome, timings: &Timings) -> Result<()> {
-        let name = || export.target.display().to_string();
-        if let Some(path) = &self.summary {
-            Outputs::default().create(path).context("the summary cannot be written")?;
+    /// A merge that is killed must not leave the night before's summary to speak for it.
+    fn start_summary(&self, unfinished: &Ending) -> Result<()> {
+        match self.summary.as_deref() {
+            Some(path) if is_stream(path) => Ok(()),
+            Some(path) if absolute(path)? == absolute(unfinished.output)? => {
+                Err(Usage("--summary and --output name the same file".into()).into())
+            }
+            Some(path) => unfinished.write_json(path).context("the summary cannot be written"),
+            None => Ok(()),
         }
-        let _held = lock(&export.target).with_context(name)?;
+    }
+
+    fn merge(&self, export: &Export, outcome: &mut Outcome, timings: &Timings) -> Result<()> {
         let is_output = |path: &Path| export.would_replace(path);
         let merge = Merge {
             refuse_counters: export.format.is_llvm_profile(),
             is_output: Some(&is_output),
             ..self.inputs.reading.merge(self.inputs.list()?, timings)?
         };
-        let mut outputs = Outputs::default();
+        let target = export.target.display();
+        let mut outputs = export
+            .reserve(|| exit::say(format_args!("note: waiting for another merge into {target}")))?;
         if export.is_whole_index() {
             let written;
             (*outcome, written) =
                 run_merge(merge, |it| it.write_index(|| export.open_index(&mut outputs)));
             written?.finish()?;
-            self.check_gates(outcome.totals())?;
+            self.check(outcome, &export.target)?;
         } else {
             let index;
             (*outcome, index) = run_merge(merge, |merge| merge.to_index());
             let index = index?;
-            self.check_gates(outcome.totals())?;
+            self.check(outcome, &export.target)?;
             stage(export, &index, &mut outputs, timings)?;
         }
         commit(outputs, &export.target, timings)
+    }
+
+    /// Whether the result may replace `target`.
+    fn check(&self, outcome: &Outcome, target: &Path) -> Result<()> {
+        self.check_gates(outcome.totals())?;
+        let Ok(replaced) = target.canonicalize() else { return Ok(()) };
+        let mut lost = (outcome.inputs.iter())
+            .filter(|input| matches!(input.fate, Fate::Skipped(_)))
+            .filter(|input| input.path.metadata().is_ok_and(|it| it.len() > 0));
+        ensure!(
+            !lost.any(|input| input.path.canonicalize().is_ok_and(|path| path == replaced)),
+            "{} was skipped as an input, and replacing it would lose all that it holds; restore it, \
+             or move it away",
+            target.display()
+        );
+        Ok(())
     }
 
     fn check_gates(&self, totals: Totals) -> Result<(), Gate> {

@@ -12,6 +12,7 @@ mod llvm_flags;
 mod manual;
 mod merge;
 mod report;
+mod resources;
 mod scan;
 mod selection;
 mod show;
@@ -67,12 +68,11 @@ fn command() -> clap::Command {
 
 pub fn main() -> ExitCode {
     let started = Instant::now();
-    let command = command();
-    let args = llvm_flags::respell(std::env::args_os(), &command);
-    let cli = Cli::from_arg_matches(&command.get_matches_from(args)).unwrap_or_else(|it| it.exit());
+    let matches = command().get_matches_from(llvm_flags::respell(std::env::args_os()));
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());
     let timings = Timings::default();
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.num_threads).use_current_thread();
-    let result = pool.build_global().map_err(Into::into).and_then(|()| match cli.command {
+    let ready = resources::survive_file_size_limit().and(resources::start_threads(cli.num_threads));
+    let result = ready.and_then(|()| match cli.command {
         Command::Scan(args) => args.run(&timings),
         Command::Merge(args) => args.run(&timings),
         Command::Report(args) => args.run(&timings),

@@ -16,7 +16,8 @@ use super::totals::{self, ProgramJson};
 pub struct Ending<'a> {
     pub output: &'a Path,
     pub outcome: &'a Outcome,
-    pub error: Option<&'a anyhow::Error>,
+    /// `None` while the merge runs.
+    pub result: Option<&'a Result<()>>,
     pub timings: &'a Timings,
     pub elapsed: Duration,
 }
@@ -62,12 +63,13 @@ impl Ending<'_> {
         let timings = self.timings.phases().chain([("total", self.elapsed)]);
         let json = Json {
             version: 1,
-            status: match self.error {
-                None => "done",
-                Some(error) if error.is::<Gate>() => "gate_tripped",
-                Some(_) => "failed",
+            status: match self.result {
+                None => "unfinished",
+                Some(Ok(())) => "done",
+                Some(Err(error)) if error.is::<Gate>() => "gate_tripped",
+                Some(Err(_)) => "failed",
             },
-            error: self.error.map(|error| format!("{error:#}")),
+            error: self.result.and_then(|it| it.as_ref().err()).map(|error| format!("{error:#}")),
             output: self.output.display().to_string(),
             totals: self.outcome.totals(),
             timings: timings.map(|(phase, time)| (phase, time.as_secs_f64())).collect(),

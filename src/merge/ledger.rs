@@ -13,8 +13,8 @@ use crate::{Fate, InputFile};
 /// What earlier attempts learnt, besides the bad files.
 #[derive(Default)]
 pub(super) struct Hindsight {
-    /// For runs that were met too short first: the most dumps, and the input that has them.
-    longest: HashMap<Digest, (u32, usize)>,
+    /// For runs that were met too short first: the longest copy, and the input that has it.
+    longest: HashMap<Digest, (Run, usize)>,
 }
 
 struct Claim {
@@ -76,7 +76,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// Settles each file's fate, and says whether the attempt stands.
-    pub fn close(self) -> Result<bool, MergeError> {
+    pub fn close(mut self) -> Result<bool, MergeError> {
+        // A file that was replaced since the last attempt may no longer hold the copy awaited from it.
+        let unmet = self.hindsight.longest.iter().filter(|(id, _)| !self.claims.contains_key(id));
+        for input in unmet.map(|(_, &(_, input))| input).collect::<Vec<_>>() {
+            self.skip(input, Fate::Skipped("the file changed while it was being read".into()));
+        }
         let is_bad = |input: usize| {
             self.files.get(input).is_some_and(|file| matches!(file.fate, Fate::Skipped(_)))
         };
@@ -118,11 +123,18 @@ impl memfleet_ingest::Ledger for Ledger<'_> {
             }
             return false;
         }
-        let longest = self.hindsight.longest.get(&run.id).map_or(0, |&(dumps, _)| dumps);
+        if let Some((longest, holder)) = self.hindsight.longest.get(&run.id)
+            && run.dumps() < longest.dumps()
+        {
+            if let Err(conflict) = longest.check_covers(program, run, None) {
+                self.note_conflict([*holder, input], &conflict);
+            }
+            return false;
+        }
         let Some(claim) = self.claims.get_mut(&run.id) else {
-            let claim =
-                || Claim { program: program.clone(), run: run.clone(), inputs: vec![input] };
-            return run.dumps() >= longest && self.claims.insert(run.id, claim()).is_none();
+            let claim = Claim { program: program.clone(), run: run.clone(), inputs: vec![input] };
+            self.claims.insert(run.id, claim);
+            return true;
         };
         claim.inputs.push(input);
         let inputs = [claim.inputs[0], input];
@@ -130,9 +142,7 @@ impl memfleet_ingest::Ledger for Ledger<'_> {
             Ok(()) => {}
             Err(RunConflict::Longer(..)) => {
                 self.spoiled = true;
-                if run.dumps() > longest {
-                    self.hindsight.longest.insert(run.id, (run.dumps(), input));
-                }
+                self.hindsight.longest.insert(run.id, (run.clone(), input));
             }
             Err(conflict) => self.note_conflict(inputs, &conflict),
         }

@@ -1,0 +1,150 @@
+//! Files that appear whole or not at all: each is written beside its target, synced, and renamed.
+
+mod staging;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use memfleet_memprof::Digest;
+
+use self::staging::Staging;
+pub(crate) use self::staging::is_staging;
+
+/// Output files that replace their targets on [`Outputs::commit`], and otherwise leave no trace.
+#[derive(Default)]
+pub struct Outputs {
+    /// Each target, and the file that is to replace it.
+    staged: BTreeMap<PathBuf, PathBuf>,
+    /// One for each file system, so that thousands of outputs need few descriptors.
+    stagings: BTreeMap<u64, Staging>,
+}
+
+/// A file of [`Outputs`]. Its errors name its target.
+pub struct OutputFile {
+    file: File,
+    target: PathBuf,
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| named(&self.target, error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) fn named(target: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", target.display()))
+}
+
+fn is_stdout(target: &Path) -> bool {
+    target == "-" || target == "/dev/stdout"
+}
+
+/// Whether `target` is written directly and cannot be taken back, as `-`, pipes and devices are.
+pub fn is_stream(target: &Path) -> bool {
+    let descriptors = ["/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    is_stdout(target)
+        || descriptors.iter().any(|it| target.starts_with(it))
+        || target.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+impl Outputs {
+    /// Waits until no other job has `target` in this way, and keeps it until committed or dropped. A
+    /// job that starts so, before it reads the index that it will replace, loses no other's update.
+    ///
+    /// It fails at once if `target` cannot be written, and calls `on_wait` if it has to wait.
+    pub fn exclusive(target: &Path, on_wait: impl FnOnce()) -> io::Result<Self> {
+        let mut outputs = Self::default();
+        let reserve = || {
+            let target = resolve(target)?;
+            let name = target.file_name().unwrap_or_default();
+            let id = Digest::of(name.as_encoded_bytes()).to_string();
+            let staging = Staging::take(parent(&target), &id, on_wait)?;
+            Ok((parent(&target).metadata()?.dev(), staging))
+        };
+        if !is_stream(target) {
+            outputs.stagings.extend([reserve().map_err(|error| named(target, error))?]);
+        }
+        Ok(outputs)
+    }
+
+    /// Opens the file that will become `target`. Opening it again starts it over.
+    pub fn create(&mut self, target: &Path) -> io::Result<OutputFile> {
+        let name = |error| named(target, error);
+        Ok(OutputFile { file: self.open(target).map_err(name)?, target: target.to_owned() })
+    }
+
+    fn open(&mut self, target: &Path) -> io::Result<File> {
+        if is_stdout(target) {
+            return Ok(io::stdout().as_fd().try_clone_to_owned()?.into());
+        } else if is_stream(target) {
+            return File::options().append(true).open(target);
+        }
+        let target = resolve(target)?;
+        match self.staged.get(&target) {
+            Some(earlier) => fs::remove_file(earlier)?,
+            None => self.stage(&target)?,
+        }
+        let file = File::create_new(&self.staged[&target])?;
+        target.metadata().map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        Ok(file)
+    }
+
+    fn stage(&mut self, target: &Path) -> io::Result<()> {
+        let device = parent(target).metadata()?.dev();
+        let staging = match self.stagings.remove(&device) {
+            Some(staging) => staging,
+            None => {
+                let id = format!("{:016x}", RandomState::new().hash_one(target));
+                Staging::take(parent(target), &id, || ())?
+            }
+        };
+        self.staged.insert(target.to_owned(), staging.path(self.staged.len()));
+        self.stagings.insert(device, staging);
+        Ok(())
+    }
+
+    /// Syncs every file, and only then renames them.
+    pub fn commit(mut self) -> io::Result<()> {
+        self.staged.values().try_for_each(|written| File::open(written)?.sync_all())?;
+        self.staged.iter().try_for_each(|(target, written)| fs::rename(written, target))?;
+        let renamed = std::mem::take(&mut self.staged);
+        let parents: BTreeSet<_> = renamed.keys().map(|target| parent(target)).collect();
+        // A drop box can be written to and not opened, and the outputs are in place by now.
+        parents.into_iter().flat_map(File::open).try_for_each(|parent| parent.sync_all())
+    }
+}
+
+impl Drop for Outputs {
+    fn drop(&mut self) {
+        for written in self.staged.values() {
+            let _ = fs::remove_file(written);
+        }
+    }
+}
+
+/// The file that writing to `target` means. A link to it stays a link.
+fn resolve(target: &Path) -> io::Result<PathBuf> {
+    if target.is_dir() || target.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    match target.canonicalize() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match target.read_link() {
+            Ok(further) => resolve(&target.with_file_name("").join(further)),
+            Err(_) => std::path::absolute(target),
+        },
+        resolved => resolved,
+    }
+}
+
+fn parent(absolute: &Path) -> &Path {
+    absolute.parent().unwrap_or(absolute)
+}
