@@ -2,10 +2,14 @@
 
 #[path = "../support/runs.rs"]
 mod runs;
+#[path = "../support/shell.rs"]
+mod shell;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod binaries;
+mod faults;
 mod laws;
+mod llvm_flags;
 mod main_job;
 mod profiles;

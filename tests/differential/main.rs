@@ -5,12 +5,17 @@
 mod llvm;
 #[path = "../support/runs.rs"]
 mod runs;
+#[path = "../support/shell.rs"]
+mod shell;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod agreement;
 mod debuginfod;
 mod layouts;
+mod nightly;
 mod profiles;
+mod profiles;
+mod repeated_dumps;
 mod symbolizer;
 mod tools;
