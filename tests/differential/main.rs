@@ -15,7 +15,6 @@ mod debuginfod;
 mod layouts;
 mod nightly;
 mod profiles;
-mod profiles;
 mod repeated_dumps;
 mod symbolizer;
 mod tools;
