@@ -1,8 +1,6 @@
 //! The table that a fleet's stacks are looked up in, millions of times a second.
 
-use prefetch_index::prefetch_index;
-
-use crate::Digest;
+use crate::{Digest, prefetch};
 
 const VALUE_BITS: u32 = 32;
 const EMPTY: u128 = 0;
@@ -43,7 +41,7 @@ impl DigestMap {
     /// Starts loading the slot of `key`.
     #[inline]
     pub fn prefetch(&self, key: Digest) {
-        prefetch_index(&self.slots, self.home(tag(key)));
+        prefetch(&self.slots, self.home(tag(key)) * size_of::<u128>(), 1);
     }
 
     /// The value of `key`.

@@ -9,6 +9,7 @@ mod frame;
 mod identity;
 pub mod indexed;
 mod jagged;
+mod prefetch;
 mod profile;
 pub mod raw;
 mod run;
@@ -23,6 +24,7 @@ pub use field::Field;
 pub use frame::{ContextHash, Frame, Guid, Location, LocationHash, canonical_name};
 pub use identity::{BuildId, Digest};
 pub use jagged::Jagged;
+pub use prefetch::{prefetch, prefetch_all};
 pub use profile::{
     Allocations, CallSite, DepthError, FunctionNames, Mib, Profile, ProfileBuilder, Record, Schema,
     StackArray, StackId, Stacks, Summary, Tail,

@@ -6,16 +6,14 @@
 //!   main > serve                 step    main  load  grow  serve      leaves 2, 3
 //! ```
 
-use memfleet_memprof::{ContextId, MAX_CONTEXT_FRAMES, Step};
-use prefetch_index::prefetch_index;
+use memfleet_memprof::{ContextId, MAX_CONTEXT_FRAMES, Step, prefetch_all};
 
 use crate::packed::{Packed, PackedRows};
 use crate::tally::COLUMNS;
 
 pub(crate) const SHARD_CONTEXTS: usize = 4096;
 const NO_PARENT: u32 = u32::MAX;
-const LOOKAHEAD: usize = 6;
-const STEPS_PER_CACHE_LINE: usize = 16;
+const LOOKAHEAD: usize = 12;
 
 #[derive(rkyv::Archive, rkyv::Serialize)]
 pub(crate) struct StoredShard {
@@ -38,7 +36,7 @@ impl StoredShard {
         let mut path = vec![NO_PARENT];
         for (number, stack) in stacks.iter().enumerate() {
             if let Some(ahead) = stacks.get(number + LOOKAHEAD) {
-                ahead.chunks(STEPS_PER_CACHE_LINE).for_each(|line| prefetch_index(line, 0));
+                prefetch_all(ahead);
             }
             let outer_pairs = stack.iter().rev().zip(previous.iter().rev());
             let shared = outer_pairs.take_while(|(step, other)| step == other).count();

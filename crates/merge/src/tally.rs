@@ -3,7 +3,7 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use memfleet_memprof::{Allocator, Counters, Means, Run, Span, Usage};
+use memfleet_memprof::{Allocator, Counters, Means, Run, Span, Usage, prefetch};
 
 /// Bytes that are live on average over a run, summed over runs by weight.
 ///
@@ -80,16 +80,16 @@ pub struct Measurement {
 pub(crate) const MEASURED_COLUMNS: usize = 10;
 pub(crate) const COLUMNS: usize = 27;
 
-/// The sum of a context over runs.
+/// The sum of a context over runs, in four whole cache lines.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(crate) struct Tally {
+    runs: u64,
+    worst: Means,
     pub counters: Counters,
     malloc_bytes: u128,
     foreign_bytes: u128,
     live: LiveBytes,
-    runs: u64,
-    worst: Means,
 }
 
 impl Default for Tally {
@@ -107,6 +107,12 @@ impl Default for Tally {
 }
 
 impl Tally {
+    /// Starts loading all of it.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(std::slice::from_ref(&self.runs), 0, size_of::<Self>() / align_of::<Self>());
+    }
+
     /// One entry of a run.
     #[inline(always)]
     pub fn of_entry((counters, allocator): (Counters, Allocator)) -> Self {

@@ -5,11 +5,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
-use memfleet_memprof::{Blindness, CallId, CallTraits, Jagged, Sink};
+use memfleet_memprof::{Blindness, CallId, CallTraits, Jagged, Sink, prefetch_all};
 use rayon::prelude::*;
 
 use super::rebase::{Address, AddressSpace, ModuleId, Modules};
 use crate::{Binaries, BinaryError, Build, Resolved};
+
+const LOOKAHEAD: usize = 4;
 
 /// A stack as it lies in a dump.
 pub(super) type RawStack<'a> = (&'a AddressSpace, &'a [[u8; 8]]);
@@ -86,7 +88,8 @@ impl<'b> Addresses<'b> {
         let mut unknown_ids = HashMap::default();
         let pcs = stacks.iter().map(|(_, pcs)| pcs.len()).sum();
         let mut numbered = Jagged::with_capacity(stacks.len(), pcs);
-        for (space, pcs) in stacks {
+        for (position, (space, pcs)) in stacks.iter().enumerate() {
+            stacks.get(position + LOOKAHEAD).inspect(|(_, ahead)| prefetch_all(ahead));
             numbered.push(pcs.iter().map(|pc| {
                 let address = space.rebase(u64::from_le_bytes(*pc));
                 self.ids.get(&address).copied().unwrap_or_else(|| {

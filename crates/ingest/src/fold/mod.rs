@@ -9,6 +9,7 @@
 //! 4. In parallel, sort each run by context (`samples`), and hand the runs to the sink.
 
 mod addresses;
+mod keys;
 mod losses;
 mod read;
 mod rebase;
@@ -31,7 +32,7 @@ use self::stacks::Stacks;
 use crate::{Binaries, BinaryError, Contents, InputError, Phase, RawRun, Timings};
 
 /// Enough work between two barriers, and few enough mapped pages.
-const BATCH_BYTES_PER_THREAD: u64 = 56 << 20;
+const BATCH_BYTES_PER_THREAD: u64 = 48 << 20;
 const BATCH_FILES: usize = 1024;
 
 /// A file that holds dumps of the build being folded, and perhaps of others.

@@ -3,13 +3,18 @@
 use std::sync::Mutex;
 
 use memfleet_memprof::raw::{Dump, Entries, Entry, RawError};
-use memfleet_memprof::{Digest, DigestMap, Field};
+use memfleet_memprof::{Digest, DigestMap, Field, prefetch};
 use rayon::prelude::*;
 
-use super::rebase::{AddressSpace, Modules, Scratch};
+use super::keys::keys;
+use super::rebase::{AddressSpace, Modules};
 
 /// Entries that one thread takes from a dump at a time. They stay in its cache while it works.
-const PIECE_ENTRIES: usize = 1024;
+const PIECE_ENTRIES: usize = 512;
+
+/// How many stacks ahead the table is fetched, and how many bytes ahead the MIB section.
+const LOOKAHEAD: usize = 32;
+const FETCH_AHEAD: usize = 96 << 10;
 
 /// An entry, reduced to what later steps need.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +59,7 @@ impl<'a> ReadDump<'a> {
         let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
         // Entries vary in length, so they are cut off in turn. The longer work on them is parallel.
         let entries = Mutex::new(entries);
-        let pieces = pieces.map(|_| Piece::new(&take_piece(&entries)?, &space, table));
+        let pieces = pieces.map(|_| Piece::new(&take_piece(&entries)?, dump.bytes, &space, table));
         Ok(Self { pieces: pieces.collect::<Result<_, _>>()?, dump, space })
     }
 
@@ -85,20 +90,18 @@ fn take_piece<'a>(entries: &Mutex<Entries<'a>>) -> Result<Vec<Entry<'a>>, RawErr
 impl<'a> Piece<'a> {
     fn new(
         entries: &[Entry<'a>],
+        dump: &[u8],
         space: &AddressSpace,
         table: &DigestMap,
     ) -> Result<Self, RawError> {
-        let mut scratch = Scratch::default();
-        let mut keys = Vec::with_capacity(entries.len());
-        for entry in entries {
-            let key = space.key(entry.pcs, &mut scratch);
-            let key = key.ok_or(RawError::Damaged("a stack is filled with zeros"))?;
-            table.prefetch(key);
-            keys.push(key);
-        }
+        let keys = keys(entries, space).ok_or(RawError::Damaged("a stack is filled with zeros"))?;
+        keys.iter().take(LOOKAHEAD).for_each(|&key| table.prefetch(key));
+        let mut ahead = keys.iter().skip(LOOKAHEAD);
         let hits = Vec::with_capacity(entries.len());
         let mut piece = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
-        for (&Entry { mib, mib_offset, pcs, .. }, key) in entries.iter().zip(keys) {
+        for (&Entry { mib, mib_offset, pcs, .. }, &key) in entries.iter().zip(&keys) {
+            ahead.next().into_iter().for_each(|&key| table.prefetch(key));
+            prefetch(dump, mib_offset as usize + FETCH_AHEAD, 3);
             let stack = table.get(key).unwrap_or_else(|| {
                 piece.misses.push(Miss { key, hit: piece.hits.len(), pcs });
                 u32::MAX

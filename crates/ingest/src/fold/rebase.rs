@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use foldhash::HashMap;
+use memfleet_memprof::BuildId;
 use memfleet_memprof::raw::{Dump, RawError};
-use memfleet_memprof::{BuildId, Digest};
 
 const ADDRESS_BITS: u32 = 48;
 
@@ -21,7 +21,7 @@ impl ModuleId {
 
 /// A module and an address in its ELF file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Address(u64);
+pub(super) struct Address(pub u64);
 
 impl Address {
     #[inline]
@@ -84,14 +84,10 @@ impl Modules {
 /// The segments of one dump.
 pub(super) struct AddressSpace {
     /// The executable's first segment, where nearly all PCs lie: start, length and file address.
-    main: (u64, u64, u64),
+    pub main: (u64, u64, u64),
     /// Each segment and its first address, by start.
     segments: Vec<(Range<u64>, Address)>,
 }
-
-/// Room for one rebased stack.
-#[derive(Default)]
-pub(super) struct Scratch(Vec<u32>);
 
 impl AddressSpace {
     fn new(mut segments: Vec<(Range<u64>, Address)>) -> Self {
@@ -110,43 +106,11 @@ impl AddressSpace {
         if offset < len { Address(in_file + offset) } else { self.rebase_elsewhere(pc) }
     }
 
-    fn rebase_elsewhere(&self, pc: u64) -> Address {
+    pub fn rebase_elsewhere(&self, pc: u64) -> Address {
         let before = self.segments.partition_point(|(range, _)| range.start <= pc);
         match self.segments[..before].last() {
             Some((range, first)) if pc < range.end => Address(first.0 + (pc - range.start)),
             _ => Address::new(ModuleId::NONE, 0),
         }
-    }
-
-    /// A hash of the rebased stack. `None` if a PC is 0, which only damage leaves in a dump.
-    ///
-    /// An address in the main segment is hashed as one 32-bit word. Any other is a marker in its
-    /// place, and two words after the stack.
-    #[inline]
-    pub fn key(&self, pcs: &[[u8; 8]], Scratch(words): &mut Scratch) -> Option<Digest> {
-        if words.len() < 3 * pcs.len() {
-            words.resize(3 * pcs.len(), 0);
-        }
-        let (start, len, in_file) = self.main;
-        let (stack, tail) = words.split_at_mut(pcs.len());
-        let mut tail_len = 0;
-        for (word, pc) in stack.iter_mut().zip(pcs) {
-            let pc = u64::from_le_bytes(*pc);
-            let offset = pc.wrapping_sub(start);
-            if offset < len {
-                *word = (in_file + offset) as u32;
-            } else if pc == 0 {
-                return None;
-            } else {
-                let Address(address) = self.rebase_elsewhere(pc);
-                *word = u32::MAX;
-                tail[tail_len..tail_len + 2]
-                    .copy_from_slice(&[address as u32, (address >> 32) as u32]);
-                tail_len += 2;
-            }
-        }
-        // The depth says where the stack ends and the tail begins.
-        let Digest(hash) = Digest::of(bytemuck::cast_slice(&words[..pcs.len() + tail_len]));
-        Some(Digest(hash ^ (pcs.len() as u128) << 64))
     }
 }

@@ -1,8 +1,7 @@
 //! One run, sorted by context and ready for a sink, with the bytes it loses.
 
 use memfleet_memprof::raw::Dump;
-use memfleet_memprof::{Allocator, ContextId, Counters, Run, Samples};
-use prefetch_index::prefetch_index;
+use memfleet_memprof::{Allocator, ContextId, Counters, Run, Samples, prefetch};
 
 use super::read::{Hit, ReadDump};
 use super::repeats::Corrected;
@@ -39,22 +38,24 @@ impl<'a> RunSamples<'a> {
             possibly_recounted_bytes: 0,
         };
         if let [only] = dumps.as_slice() {
-            samples.list(only.hits().copied(), stacks);
+            samples.list(only.pieces.iter().map(|piece| &*piece.hits), stacks);
             samples.store = Store::Dump(dumps.remove(0).dump);
         } else {
             let corrected = Corrected::of(&dumps);
-            samples.list(corrected.hits.iter().copied(), stacks);
+            samples.list(corrected.hits.chunks(1024), stacks);
             samples.possibly_recounted_bytes = corrected.uncertain_bytes;
             samples.store = Store::Corrected(corrected.counters);
         }
         samples
     }
 
-    fn list(&mut self, hits: impl Iterator<Item = Hit>, stacks: &Stacks) {
+    fn list<'h>(&mut self, pieces: impl Iterator<Item = &'h [Hit]>, stacks: &Stacks) {
         // A dump does not say its depth limit. Its deepest stacks are at it if any is open-ended.
         let (mut deepest, mut deepest_bytes, mut is_cut) = (0, 0, false);
-        hits.for_each(|hit| {
-            let known = stacks.known[hit.stack as usize];
+        // Gathering in a loop of its own lets the cache misses overlap.
+        let gather =
+            |hits: &[Hit]| Vec::from_iter(hits.iter().map(|it| stacks.known[it.stack as usize]));
+        pieces.flat_map(|hits| hits.iter().zip(gather(hits))).for_each(|(hit, known)| {
             let shape = &stacks.shapes.list[known.shape as usize];
             *self.bytes_by_shape[known.shape as usize].get_or_insert(0) += u128::from(hit.bytes);
             if shape.unattributed.is_none() {
@@ -97,9 +98,7 @@ impl Samples for RunSamples<'_> {
     #[inline]
     fn prefetch(&self, key: u32) {
         if let Store::Dump(dump) = &self.store {
-            for line in [0, 64, 128] {
-                prefetch_index(dump.bytes, mib_offset(key) as usize + line);
-            }
+            prefetch(dump.bytes, mib_offset(key) as usize, 3);
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::shard::{SHARD_CONTEXTS, StoredShard};
 use crate::tally::Tally;
 
 const SHARDS_PER_THREAD: usize = 4;
+const LOOKAHEAD: usize = 12;
 
 impl ProgramBuilder {
     /// Hands each section to `write`. Returns the summary, and where the runs and the head went.
@@ -24,11 +25,11 @@ impl ProgramBuilder {
         name: &str,
         mut write: impl FnMut(&Sealed) -> io::Result<Section> + Send,
     ) -> io::Result<(ProgramSummary, Section, Section)> {
-        let calls = self.calls.sorted();
+        let (calls, stacks) = rayon::join(|| self.calls.sorted(), || self.stacks.all());
         let renumber =
             |step: Step| Step::new(CallId(calls.new_ids[step.call().0 as usize]), step.gap());
         let (contexts, symbols) = rayon::join(
-            || order::sort(&self.stacks, 2 * self.calls.len(), renumber),
+            || order::sort(&stacks, 2 * self.calls.len(), renumber),
             || self.calls.to_symbols(&calls),
         );
 
@@ -42,7 +43,8 @@ impl ProgramBuilder {
         let mut built = Vec::new();
         let wave_contexts = SHARD_CONTEXTS * SHARDS_PER_THREAD * rayon::current_num_threads();
         for wave in contexts.chunks(wave_contexts) {
-            let parts = wave.par_chunks(SHARD_CONTEXTS).map(|part| self.shard(part, renumber));
+            let parts =
+                wave.par_chunks(SHARD_CONTEXTS).map(|part| self.shard(part, &stacks, renumber));
             let (written, next) = rayon::join(|| flush(built), || parts.collect());
             built = written.map(|()| next)?;
         }
@@ -62,13 +64,20 @@ impl ProgramBuilder {
     }
 
     /// A shard, and the bytes allocated in its contexts.
-    fn shard(&self, contexts: &[u32], renumber: impl Fn(Step) -> Step) -> (Sealed, u128) {
-        // Gathering in loops of their own lets the cache misses overlap.
+    fn shard(
+        &self,
+        contexts: &[u32],
+        stacks: &[&[Step]],
+        renumber: impl Fn(Step) -> Step,
+    ) -> (Sealed, u128) {
         let tallies: Vec<&Tally> = contexts.iter().map(|&id| self.tallies.get(id)).collect();
-        let stacks: Vec<&[Step]> = contexts.iter().map(|&id| self.stacks.get(id)).collect();
+        let packed = Packed::new(tallies.len(), |row| {
+            tallies.get(row + LOOKAHEAD).inspect(|ahead| ahead.prefetch());
+            tallies[row].to_row()
+        });
         let bytes = tallies.iter().map(|tally| tally.counters.usage.bytes);
         let bytes = bytes.fold(0, u128::saturating_add);
-        let packed = Packed::new(tallies.len(), |row| tallies[row].to_row());
+        let stacks: Vec<&[Step]> = contexts.iter().map(|&id| stacks[id as usize]).collect();
         let shard = StoredShard::new(&stacks, renumber, packed);
         (Sealed::new(&shard, shard.size_hint()), bytes)
     }

@@ -4,52 +4,49 @@
 //! again. Instead the next few steps of each stack are packed into one integer above its context's
 //! id. The integers are sorted, and each run of equal steps is sorted on, in parallel.
 
-use memfleet_memprof::Step;
+use memfleet_memprof::{Step, prefetch};
 use rayon::prelude::*;
 
-use super::stacks::Stacks;
-
 const ID_BITS: u32 = 32;
+const GATHERED: usize = 64;
 /// Below this many stacks, one thread is quicker.
 const PARALLEL_FROM: usize = 4096;
 
 /// The contexts in the order of their renumbered steps, of which there are `distinct_steps`.
 pub(super) fn sort(
-    stacks: &Stacks,
+    stacks: &[&[Step]],
     distinct_steps: usize,
     renumber: impl Fn(Step) -> Step + Sync,
 ) -> Vec<u32> {
     let step_bits = usize::BITS - distinct_steps.max(1).leading_zeros();
-    let sorter = Sorter { stacks, renumber, step_bits };
-    let mut keys: Vec<u128> = (0..stacks.len() as u128).collect();
+    let steps_per_key = ((u128::BITS - ID_BITS) / step_bits) as usize;
+    let sorter = Sorter { stacks, renumber, step_bits, steps_per_key };
+    let mut keys: Vec<u128> = (0..stacks.len()).into_par_iter().map(|id| id as u128).collect();
     sorter.sort(&mut keys, 0);
     keys.into_iter().map(|key| key as u32).collect()
 }
 
 struct Sorter<'a, Renumber> {
-    stacks: &'a Stacks,
+    stacks: &'a [&'a [Step]],
     renumber: Renumber,
     step_bits: u32,
+    steps_per_key: usize,
 }
 
 impl<Renumber: Fn(Step) -> Step + Sync> Sorter<'_, Renumber> {
-    fn steps_per_key(&self) -> usize {
-        ((u128::BITS - ID_BITS) / self.step_bits) as usize
-    }
-
     /// Sorts stacks whose outer `depth` steps are equal.
     fn sort(&self, mut keys: &mut [u128], mut depth: usize) {
         let steps = |key: &u128| key >> ID_BITS;
         while keys.len() > 1 {
             let parallel = keys.len() >= PARALLEL_FROM;
             if parallel {
-                keys.par_iter_mut().with_min_len(1024).for_each(|key| self.refill(key, depth));
+                keys.par_chunks_mut(PARALLEL_FROM / 2).for_each(|keys| self.refill(keys, depth));
                 keys.par_sort_unstable_by_key(steps);
             } else {
-                keys.iter_mut().for_each(|key| self.refill(key, depth));
+                self.refill(keys, depth);
                 keys.sort_unstable_by_key(steps);
             }
-            depth += self.steps_per_key();
+            depth += self.steps_per_key;
             // Looping on a group that holds most keys bounds the recursion, however deep the stacks.
             let half = keys.len() / 2;
             let groups = keys.chunk_by_mut(|a, b| steps(a) == steps(b));
@@ -64,16 +61,30 @@ impl<Renumber: Fn(Step) -> Step + Sync> Sorter<'_, Renumber> {
         }
     }
 
+    /// Puts the steps from `depth` on into the keys.
+    fn refill(&self, keys: &mut [u128], depth: usize) {
+        let mut next_steps: [&[Step]; GATHERED] = [&[]; GATHERED];
+        for keys in keys.chunks_mut(GATHERED) {
+            // Each loop's cache misses overlap, since none waits for another.
+            for (next, &key) in next_steps.iter_mut().zip(&*keys) {
+                let stack = self.stacks[key as u32 as usize];
+                let inner = &stack[..stack.len().saturating_sub(depth)];
+                *next = &inner[inner.len().saturating_sub(self.steps_per_key)..];
+                prefetch(next, 0, 1);
+                prefetch(next, size_of_val(*next), 1);
+            }
+            for (key, next) in keys.iter_mut().zip(next_steps) {
+                *key = self.pack(next) << ID_BITS | u128::from(*key as u32);
+            }
+        }
+    }
+
     /// A stack that has ended gets zeros, and so sorts before those that go on.
     #[inline]
-    fn refill(&self, key: &mut u128, depth: usize) {
-        let stack = self.stacks.get(*key as u32);
-        let inner = &stack[..stack.len().saturating_sub(depth)];
-        let next = &inner[inner.len().saturating_sub(self.steps_per_key())..];
-        let packed = next.iter().rev().fold(0, |packed, &step| {
+    fn pack(&self, steps: &[Step]) -> u128 {
+        let packed = steps.iter().rev().fold(0, |packed, &step| {
             packed << self.step_bits | u128::from((self.renumber)(step).0 + 1)
         });
-        let missing = (self.steps_per_key() - next.len()) as u32;
-        *key = packed << (missing * self.step_bits) << ID_BITS | u128::from(*key as u32);
+        packed << ((self.steps_per_key - steps.len()) as u32 * self.step_bits)
     }
 }

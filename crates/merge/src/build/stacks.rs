@@ -42,6 +42,11 @@ impl Stacks {
         &self.batches[batch as usize][row as usize]
     }
 
+    /// Each context's stack.
+    pub fn all(&self) -> Vec<&[Step]> {
+        (0..self.len() as u32).into_par_iter().with_min_len(4096).map(|it| self.get(it)).collect()
+    }
+
     pub fn add(&mut self, batches: Vec<Jagged<Step>>, calls: &Calls) -> Vec<ContextId> {
         self.learn_calls(calls);
         let lookups: Vec<_> = batches.par_iter().map(|batch| self.look_up(batch, calls)).collect();

@@ -1,0 +1,112 @@
+//! Hashes stacks so that the same stack has the same key in every run of a build.
+//!
+//! A PC in the executable's main segment becomes its address in the file, as one 32-bit word. Any
+//! other becomes a marker, and its module and address follow the stack:
+//!
+//! ```text
+//! PCs    operator new   load   main   libc+0x27249
+//! words  0x5e1f0        0x6a11 0x6c02 MARKER         0x27249, libc's number
+//! ```
+
+use memfleet_memprof::raw::Entry;
+use memfleet_memprof::{Digest, prefetch};
+use multiversion::multiversion;
+
+use super::rebase::{Address, AddressSpace};
+
+const MARKER: u32 = u32::MAX;
+const LANES: usize = 8;
+
+/// The stack section is fetched this far ahead, so that cutting off the next entries finds it cached.
+const FETCH_AHEAD: usize = 192 << 10;
+
+/// The key of each entry's stack. `None` if a PC is 0, which only damage leaves in a dump.
+pub(super) fn keys(entries: &[Entry], space: &AddressSpace) -> Option<Vec<Digest>> {
+    let (words, ends) = rebase_stacks(entries, space)?;
+    let mut start = 0;
+    let key = |(entry, end): (&Entry, usize)| {
+        let Digest(hash) = Digest::of(bytemuck::cast_slice(&words[start..end]));
+        start = end;
+        // The depth says where the stack ends and what follows it begins.
+        Digest(hash ^ (entry.pcs.len() as u128) << 64)
+    };
+    Some(entries.iter().zip(ends).map(key).collect())
+}
+
+/// The words of all stacks, and where each stack's end.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
+fn rebase_stacks(entries: &[Entry], space: &AddressSpace) -> Option<(Vec<u32>, Vec<usize>)> {
+    let pcs: usize = entries.iter().map(|entry| entry.pcs.len()).sum();
+    let mut words = vec![0; pcs + 4 * entries.len()];
+    let mut ends = Vec::with_capacity(entries.len());
+    let mut recent = RecentAddresses::default();
+    let mut end = 0;
+    for Entry { pcs, .. } in entries {
+        if words.len() < end + 3 * pcs.len() {
+            words.resize(words.len() + words.len() / 4 + 3 * pcs.len(), 0);
+        }
+        let (stack, mut after) = words[end..].split_at_mut(pcs.len());
+        let mut markers = narrow(pcs, stack, space.main);
+        end += pcs.len() + 2 * markers;
+        // From the outermost, because that is where stacks leave the executable.
+        let mut outside = stack.iter().zip(*pcs).rev().filter(|(word, _)| **word == MARKER);
+        while markers > 0 {
+            let Address(address) = recent.rebase(u64::from_le_bytes(*outside.next()?.1), space)?;
+            let pair;
+            (pair, after) = after.split_first_chunk_mut()?;
+            *pair = [address as u32, (address >> 32) as u32];
+            markers -= 1;
+        }
+        ends.push(end);
+    }
+    Some((words, ends))
+}
+
+/// Writes a word for each PC, and counts the markers. Blocks of fixed size become vector code.
+#[inline(always)]
+fn narrow(pcs: &[[u8; 8]], words: &mut [u32], (start, len, in_file): (u64, u64, u64)) -> usize {
+    let word = |pc: [u8; 8]| {
+        let offset = u64::from_le_bytes(pc).wrapping_sub(start);
+        if offset < len { (in_file + offset) as u32 } else { MARKER }
+    };
+    prefetch(pcs, FETCH_AHEAD, 1);
+    let Some(last_block) = pcs.len().checked_sub(LANES) else {
+        words.iter_mut().zip(pcs).for_each(|(target, pc)| *target = word(*pc));
+        return words.iter().filter(|&&word| word == MARKER).count();
+    };
+    let mut markers = [0u32; LANES];
+    for block in 0..pcs.len().div_ceil(LANES) {
+        // The last block overlaps the one before, rather than leave a remainder.
+        let first = (block * LANES).min(last_block);
+        let repeated = (block * LANES - first) as u32;
+        prefetch(&pcs[first..], FETCH_AHEAD + size_of::<[u64; LANES]>(), 1);
+        let block: [[u8; 8]; LANES] = *pcs[first..].first_chunk().expect("it ends in the stack");
+        let mut narrowed = [0; LANES];
+        for lane in 0..LANES {
+            narrowed[lane] = word(block[lane]);
+            markers[lane] += u32::from((narrowed[lane] == MARKER) & (lane as u32 >= repeated));
+        }
+        words[first..first + LANES].copy_from_slice(&narrowed);
+    }
+    markers.iter().sum::<u32>() as usize
+}
+
+/// The few PCs outside the executable recur in stack after stack.
+struct RecentAddresses([(u64, Address); 32]);
+
+impl Default for RecentAddresses {
+    fn default() -> Self {
+        Self([(0, Address(0)); 32])
+    }
+}
+
+impl RecentAddresses {
+    #[inline(always)]
+    fn rebase(&mut self, pc: u64, space: &AddressSpace) -> Option<Address> {
+        let slot = &mut self.0[pc as usize % 32];
+        if slot.0 != pc {
+            *slot = (pc, space.rebase_elsewhere(pc));
+        }
+        (pc != 0).then_some(slot.1)
+    }
+}
