@@ -4,6 +4,45 @@
 //! This crate wires the pipeline. [`Merge`] turns inputs into an index, [`Export`] turns an index
 //! into files, and the modules of [`report`] read one. The formats and the vocabulary are in
 //! [`memprof`].
+//!
+//! Dumps, profile files and already symbolized records in memory all merge the same way:
+//!
+//! ```
+//! use memfleet::memprof::{Counters, ProfileBuilder, Thresholds, Usage};
+//! use memfleet::{Export, Merge, Outputs};
+//!
+//! // One context from elsewhere: a table that is loaded once and never read.
+//! let mut records = ProfileBuilder::default();
+//! let stack = [records.frame("_Z10load_tablev", 2, 14), records.frame("main", 5, 3)];
+//! let usage = Usage { allocations: 1, bytes: 4096, lifetime: 900_000, density: 0 };
+//! records.add_context(&stack, &Counters { usage, ..Counters::default() })?;
+//!
+//! let merge = Merge {
+//!     inputs: vec!["examples/fleet/dumps/inbox-host1.memprofraw".into()],
+//!     binaries: vec!["examples/fleet/binaries".into()],
+//!     profiles: vec![records.finish()],
+//!     ..Merge::default()
+//! };
+//! let (outcome, merged) = merge.to_index();
+//! let merged = merged?;
+//! assert_eq!((outcome.programs[0].name.as_str(), outcome.programs[0].runs), ("inbox", 2));
+//!
+//! // What will the next build hint cold?
+//! let index = merged.index()?;
+//! let program = index.load(0)?;
+//! let prediction = memfleet::report::hints::predict(&program, &Thresholds::default());
+//! for context in program.context_ids() {
+//!     let verdict = prediction.verdict(context);
+//!     println!("{} {:?}: {}", program.context_hash(context), verdict.hint, verdict.reason.name());
+//! }
+//!
+//! // The profile for clang appears whole, or not at all.
+//! # let directory = tempfile::tempdir()?;
+//! let mut outputs = Outputs::default();
+//! Export::to(directory.path().join("inbox.memprofdata")).write(&index, &mut outputs)?;
+//! outputs.commit()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod export;
 mod index_file;

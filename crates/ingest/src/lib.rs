@@ -5,6 +5,7 @@ mod contents;
 mod error;
 mod fold;
 mod mapped;
+mod read_ahead;
 mod runs;
 mod symbolize;
 mod timings;

@@ -51,6 +51,11 @@ impl Elf {
         self.bytes.verify()
     }
 
+    /// Takes the file's pages out of this process's memory, until they are read again.
+    pub fn release(&self) {
+        self.bytes.release(&self.bytes);
+    }
+
     pub fn section(&self, name: &str) -> Option<&Section> {
         self.sections.iter().find(|section| *section.name == *name.as_bytes())
     }

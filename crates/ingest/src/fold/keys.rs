@@ -21,14 +21,22 @@ const LANES: usize = 8;
 const FETCH_AHEAD: usize = 192 << 10;
 
 /// The key of each entry's stack. `None` if a PC is 0, which only damage leaves in a dump.
-pub(super) fn keys(entries: &[Entry], space: &AddressSpace) -> Option<Vec<Digest>> {
+///
+/// Hashing leaves the memory bus idle, so `fetch` is called with each key to make use of it.
+pub(super) fn keys(
+    entries: &[Entry],
+    space: &AddressSpace,
+    fetch: impl Fn(&Entry, Digest),
+) -> Option<Vec<Digest>> {
     let (words, ends) = rebase_stacks(entries, space)?;
     let mut start = 0;
     let key = |(entry, end): (&Entry, usize)| {
         let Digest(hash) = Digest::of(bytemuck::cast_slice(&words[start..end]));
         start = end;
         // The depth says where the stack ends and what follows it begins.
-        Digest(hash ^ (entry.pcs.len() as u128) << 64)
+        let key = Digest(hash ^ (entry.pcs.len() as u128) << 64);
+        fetch(entry, key);
+        key
     };
     Some(entries.iter().zip(ends).map(key).collect())
 }

@@ -12,8 +12,7 @@ use super::rebase::{AddressSpace, Modules};
 /// Entries that one thread takes from a dump at a time. They stay in its cache while it works.
 const PIECE_ENTRIES: usize = 512;
 
-/// How many stacks ahead the table is fetched, and how many bytes ahead the MIB section.
-const LOOKAHEAD: usize = 32;
+/// The MIB section is fetched this far ahead, so that cutting off the next entries finds it cached.
 const FETCH_AHEAD: usize = 96 << 10;
 
 /// An entry, reduced to what later steps need.
@@ -94,14 +93,14 @@ impl<'a> Piece<'a> {
         space: &AddressSpace,
         table: &DigestMap,
     ) -> Result<Self, RawError> {
-        let keys = keys(entries, space).ok_or(RawError::Damaged("a stack is filled with zeros"))?;
-        keys.iter().take(LOOKAHEAD).for_each(|&key| table.prefetch(key));
-        let mut ahead = keys.iter().skip(LOOKAHEAD);
+        let keys = keys(entries, space, |entry, key| {
+            table.prefetch(key);
+            prefetch(dump, entry.mib_offset as usize + FETCH_AHEAD, 3);
+        });
+        let keys = keys.ok_or(RawError::Damaged("a stack is filled with zeros"))?;
         let hits = Vec::with_capacity(entries.len());
         let mut piece = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
         for (&Entry { mib, mib_offset, pcs, .. }, &key) in entries.iter().zip(&keys) {
-            ahead.next().into_iter().for_each(|&key| table.prefetch(key));
-            prefetch(dump, mib_offset as usize + FETCH_AHEAD, 3);
             let stack = table.get(key).unwrap_or_else(|| {
                 piece.misses.push(Miss { key, hit: piece.hits.len(), pcs });
                 u32::MAX

@@ -102,6 +102,8 @@ impl Build {
             self.add_traits(addresses, &mut resolved);
             resolved
         });
+        // Later batches bring few new addresses, and would hold all these pages for nothing.
+        self.parts.files().for_each(|file| file.release());
         self.verified(resolved)
     }
 

@@ -18,7 +18,7 @@ use self::tallies::{Block, Entry, Tallies};
 use crate::tally::Tally;
 
 /// How many entries ahead a run is told what will be read.
-const LOOKAHEAD: usize = 8;
+const LOOKAHEAD: usize = 12;
 
 /// One program while it is being merged. Its memory follows distinct stacks, not runs.
 ///
@@ -75,20 +75,20 @@ impl Sink for ProgramBuilder {
 }
 
 fn add_entries(samples: &impl Samples, entries: &[Entry], block: &mut Block) {
-    let run = samples.run();
-    entries.iter().take(LOOKAHEAD).for_each(|&(_, key)| samples.prefetch(key));
-    let mut ahead = entries.iter().skip(LOOKAHEAD);
-    let mut read = |key| {
-        if let Some(&(_, key)) = ahead.next() {
-            samples.prefetch(key);
-        }
-        Tally::of_entry(samples.sample(key))
+    let fetch = |block: &Block, &(context, key): &Entry| {
+        samples.prefetch(key);
+        block.prefetch(context);
     };
+    entries.iter().take(LOOKAHEAD).for_each(|entry| fetch(block, entry));
+    let mut ahead = entries.iter().skip(LOOKAHEAD);
     for same_context in entries.chunk_by(|a, b| a.0 == b.0) {
+        ahead.by_ref().take(same_context.len()).for_each(|entry| fetch(block, entry));
         let (context, first) = same_context[0];
-        let mut tally = read(first);
-        same_context[1..].iter().for_each(|&(_, key)| tally.merge(&read(key)));
-        tally.close_run(run);
+        let mut tally = Tally::of_entry(samples.sample(first));
+        for &(_, key) in &same_context[1..] {
+            tally.merge(&Tally::of_entry(samples.sample(key)));
+        }
+        tally.close_run(samples.run());
         block.add(context, &tally);
     }
 }

@@ -23,6 +23,11 @@ pub(super) struct Block<'a>(&'a mut [Tally]);
 
 impl Block<'_> {
     #[inline(always)]
+    pub fn prefetch(&self, context: ContextId) {
+        self.0[context.0 as usize % BLOCK_CONTEXTS].prefetch();
+    }
+
+    #[inline(always)]
     pub fn add(&mut self, context: ContextId, tally: &Tally) {
         self.0[context.0 as usize % BLOCK_CONTEXTS].merge(tally);
     }
@@ -40,7 +45,9 @@ impl Tallies {
         self.blocks.resize_with(contexts.div_ceil(BLOCK_CONTEXTS), Vec::new);
         self.blocks.par_iter_mut().enumerate().for_each(|(number, block)| {
             let first = number * BLOCK_CONTEXTS;
-            block.resize(BLOCK_CONTEXTS.min(contexts - first), Tally::default());
+            let len = BLOCK_CONTEXTS.min(contexts - first);
+            block.reserve_exact(len - block.len());
+            block.resize(len, Tally::default());
             for source in sources {
                 let entries = entries(source);
                 let from = |context| entries.partition_point(|(id, _)| (id.0 as usize) < context);
