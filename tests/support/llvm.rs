@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// Function GUID, line offset, column, and whether it is inline.
-type Frame = (u64, u32, u32, bool);
+pub type Frame = (u64, u32, u32, bool);
 
 /// The counters that the compiler reads, in the order of [`Meaning::contexts`].
 const COUNTERS: [&str; 4] =
@@ -36,7 +36,7 @@ impl Meaning {
         }
         assert!(show.wait().unwrap().success(), "LLVM cannot read {profile:?}");
         reader.end_item();
-        reader.meaning
+        reader.items.meaning
     }
 
     pub fn add(&mut self, other: Self) {
@@ -67,12 +67,10 @@ impl Meaning {
 
 #[derive(Default)]
 struct Reader {
-    meaning: Meaning,
+    items: Items,
     record: u64,
     frames: Vec<Frame>,
     counters: Option<[u128; 4]>,
-    /// The last allocation, and how many copies of it may follow.
-    copies: Option<((u64, [u128; 4]), usize)>,
 }
 
 impl Reader {
@@ -105,14 +103,30 @@ impl Reader {
         let frames = std::mem::take(&mut self.frames);
         match self.counters.take() {
             None if frames.is_empty() => {}
-            None => drop(self.meaning.call_sites.insert((self.record, frames))),
-            // A context is listed under each function of its first physical call: count one of them.
-            Some(_) if frames[0].0 != self.record => {}
-            Some(counters) => self.add_allocation(&frames, counters),
+            None => self.items.add_call_site(self.record, frames),
+            Some(counters) => self.items.add_allocation(self.record, &frames, counters),
         }
     }
+}
 
-    fn add_allocation(&mut self, frames: &[Frame], counters: [u128; 4]) {
+/// Sums the items of a profile's records, given in the order of the file.
+#[derive(Default)]
+pub struct Items {
+    pub meaning: Meaning,
+    /// The last allocation, and how many copies of it may follow.
+    copies: Option<((u64, [u128; 4]), usize)>,
+}
+
+impl Items {
+    pub fn add_call_site(&mut self, record: u64, frames: Vec<Frame>) {
+        self.meaning.call_sites.insert((record, frames));
+    }
+
+    pub fn add_allocation(&mut self, record: u64, frames: &[Frame], counters: [u128; 4]) {
+        // A context is listed under each function of its first physical call: count one of them.
+        if frames[0].0 != record {
+            return;
+        }
         let locations: Vec<_> = frames.iter().map(|frame| (frame.0, frame.1, frame.2)).collect();
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&locations);
         if let Some((last, left @ 1..)) = &mut self.copies
@@ -123,8 +137,8 @@ impl Reader {
         }
         // LLVM lists it once for each time that the function occurs in the first physical call.
         let first_call = frames.split_inclusive(|frame| !frame.3).next().unwrap();
-        let occurrences = first_call.iter().filter(|frame| frame.0 == self.record).count();
+        let occurrences = first_call.iter().filter(|frame| frame.0 == record).count();
         self.copies = Some(((hash, counters), occurrences - 1));
-        self.meaning.add_context((self.record, hash), counters);
+        self.meaning.add_context((record, hash), counters);
     }
 }
