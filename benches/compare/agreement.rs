@@ -2,10 +2,16 @@
 //!
 //! The export is read by `llvm-profdata show`. LLVM's own profiles would be gigabytes of YAML each,
 //! so memfleet's codec reads those, and plain maps sum them: none of its merging is involved.
+//!
+//! One fault of LLVM's is kept out of the sum. Unwinding through code without frame pointers can
+//! yield a small number that is in no module. LLVM looks it up in the executable all the same, and
+//! finds functions that the linker discarded, whose DWARF starts at address 0. So LLVM's copy of a
+//! dump goes without these stray addresses, and the table counts them. memfleet gets the original.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use memfleet::memprof::raw::synthetic::OwnedDump;
 use memfleet::memprof::{Field, StackId, indexed};
 use rayon::prelude::*;
 
@@ -20,7 +26,7 @@ use crate::{llvm_merge, memfleet_merge};
 pub fn run(method: &Method, workloads: &[Workload], scratch: &Path) -> Result<()> {
     let table = Table::new(
         "Equal to the sum of llvm-profdata's one-dump profiles",
-        &["Program", "Dumps", "Contexts", "Call sites", "Bytes"],
+        &["Program", "Dumps", "Contexts", "Call sites", "Bytes", "Stray addresses kept from LLVM"],
     );
     for all in workloads {
         for workload in [&all.first(1), all] {
@@ -28,12 +34,17 @@ pub fn run(method: &Method, workloads: &[Workload], scratch: &Path) -> Result<()
                 || exported(method, workload, scratch),
                 || summed(method, workload, scratch),
             );
-            let (ours, llvm) = (ours?, llvm?);
+            let (ours, (llvm, strays)) = (ours?, llvm?);
             ensure!(!llvm.contexts.is_empty(), "llvm-profdata finds no context in {}", all.name);
             ours.assert_equals(&llvm);
             let bytes: u128 = llvm.contexts.values().map(|[_, bytes, ..]| bytes).sum();
-            let figures =
-                [workload.dumps.len(), llvm.contexts.len(), llvm.call_sites.len(), bytes as usize];
+            let figures = [
+                workload.dumps.len(),
+                llvm.contexts.len(),
+                llvm.call_sites.len(),
+                bytes as usize,
+                strays,
+            ];
             table.row(&all.name, figures.map(count));
         }
     }
@@ -48,17 +59,34 @@ fn exported(method: &Method, workload: &Workload, scratch: &Path) -> Result<Mean
     Ok(Meaning::of(&profile))
 }
 
-fn summed(method: &Method, workload: &Workload, scratch: &Path) -> Result<Meaning> {
-    let of_one = |dump| {
-        let profile = tempfile::NamedTempFile::new_in(scratch)?;
-        let one = Workload { dumps: vec![dump], ..workload.clone() };
-        llvm_merge(method, &one, profile.path()).run()?;
-        read(profile.path())
+/// The sum of LLVM's one-dump profiles, and the number of stray addresses left out of it.
+fn summed(method: &Method, workload: &Workload, scratch: &Path) -> Result<(Meaning, usize)> {
+    let binary_len = workload.binary.metadata()?.len();
+    let of_one = |dump: &PathBuf| {
+        let directory = tempfile::tempdir_in(scratch)?;
+        let [copy, profile] = ["dump", "profile"].map(|name| directory.path().join(name));
+        let strays = copy_if_stray(dump, &copy, binary_len)?;
+        let dumps = vec![if strays > 0 { copy } else { dump.clone() }];
+        llvm_merge(method, &Workload { dumps, ..workload.clone() }, &profile).run()?;
+        Ok((read(&profile)?, strays))
     };
-    workload.dumps.par_iter().cloned().map(of_one).try_reduce(Meaning::default, |mut sum, one| {
-        sum.add(one);
-        Ok(sum)
+    workload.dumps.par_iter().map(of_one).try_reduce(Default::default, |(mut sum, strays), one| {
+        sum.add(one.0);
+        Ok((sum, strays + one.1))
     })
+}
+
+/// Counts the addresses that are in no module yet could be the binary's. If there are any, writes a
+/// copy of the dump without them.
+fn copy_if_stray(dump: &Path, copy: &Path, binary_len: u64) -> Result<usize> {
+    let mut dump = OwnedDump::parse(&map(dump)?)?;
+    let is_stray =
+        |pc: &mut u64| *pc < binary_len && !dump.segments.iter().any(|it| it.range.contains(pc));
+    let strays = dump.entries.iter_mut().map(|it| it.pcs.extract_if(.., is_stray).count()).sum();
+    if strays > 0 {
+        std::fs::write(copy, dump.to_bytes())?;
+    }
+    Ok(strays)
 }
 
 fn read(path: &Path) -> Result<Meaning> {

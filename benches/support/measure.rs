@@ -29,7 +29,7 @@ impl Method {
         let cpus = std::fs::read_to_string("/proc/cpuinfo")?;
         let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         println!(
-            "{}, {} cores, `-j {}`. Whole processes, interleaved; medians of {}.",
+            "{}, {} cores, `-j {}`. Timings are of whole processes, interleaved: medians of {}.",
             model.map_or("Unknown CPU", |(_, model)| model),
             std::thread::available_parallelism()?,
             self.threads,
