@@ -131,7 +131,8 @@ impl Section {
         T: rkyv::Portable + for<'v> CheckBytes<HighValidator<'v, Failure>>,
     {
         (program.get(self.offset as usize..).and_then(|rest| rest.get(..self.len as usize)))
-            .filter(|bytes| Digest::of(bytes) == self.checksum)
+            // A fuzzer cannot guess checksums, and is after the checks behind them.
+            .filter(|bytes| cfg!(fuzzing) || Digest::of(bytes) == self.checksum)
             .and_then(|bytes| rkyv::access::<T, Failure>(bytes).ok())
             .ok_or(IndexError::Damaged(name))
     }
