@@ -154,11 +154,16 @@ impl BuildLog {
         self.lines
     }
 
+    /// The bytes that LLVM 19's link reports cold. Its sites may hold some of them too.
+    pub fn link_cold_bytes(&self) -> u128 {
+        let cold_entries = self.link_entries.iter().filter(|entry| entry.cold);
+        cold_entries.map(|entry| u128::from(entry.bytes)).sum()
+    }
+
     /// All bytes reported cold, in every form of line.
     pub fn cold_bytes(&self) -> u128 {
-        let cold_entries = self.link_entries.iter().filter(|entry| entry.cold);
         self.contexts.iter().map(LoggedContext::cold_bytes).sum::<u128>()
             + self.sites.iter().map(|site| site.cold_bytes).sum::<u128>()
-            + cold_entries.map(|entry| u128::from(entry.bytes)).sum::<u128>()
+            + self.link_cold_bytes()
     }
 }

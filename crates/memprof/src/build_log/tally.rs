@@ -19,6 +19,9 @@ pub struct Tally {
     lines: LineCounts,
 }
 
+/// A context and a size, with lines that give it.
+type Ballot = ((ContextHash, u64), Votes);
+
 /// The lines that give one size for one context.
 #[derive(Clone, Copy, Debug, Default)]
 struct Votes {
@@ -45,19 +48,28 @@ impl Tally {
 
     /// Reads more whole lines.
     pub fn read(&mut self, text: &[u8]) {
+        // Look-ups in a loop of their own overlap their cache misses.
+        let mut ballots = Vec::new();
         line::for_each(text, |line| match line {
-            Line::Whole(message) => self.record(message),
+            Line::Whole(message) => self.record(message, &mut ballots),
             Line::Torn => self.lines.torn += 1,
             Line::Noise => {}
         });
+        self.count(ballots);
     }
 
-    fn record(&mut self, message: Message) {
+    fn count(&mut self, ballots: impl IntoIterator<Item = Ballot>) {
+        for (key, votes) in ballots {
+            self.contexts.entry(key).or_default().add(votes);
+        }
+    }
+
+    fn record(&mut self, message: Message, ballots: &mut Vec<Ballot>) {
         match message {
             Message::Context { hash, bytes, facts } => {
                 let decisions = u32::from(facts.contains(Facts::DECIDED));
                 let votes = Votes { facts, decisions, matches: 1 - decisions };
-                self.contexts.entry((hash, bytes)).or_default().add(votes);
+                ballots.push(((hash, bytes), votes));
                 self.lines.decisions += u64::from(votes.decisions);
                 self.lines.matches += u64::from(votes.matches);
             }
@@ -82,9 +94,7 @@ impl Tally {
         if self.contexts.len() < other.contexts.len() {
             return other.merge(self);
         }
-        for (key, votes) in other.contexts {
-            self.contexts.entry(key).or_default().add(votes);
-        }
+        self.count(other.contexts);
         for (key, cold) in other.link_entries {
             *self.link_entries.entry(key).or_default() |= cold;
         }
@@ -119,7 +129,7 @@ impl Tally {
 
 /// Picks the size that most lines give. Sizes of one hash differ for two reasons: tearing, which
 /// only adds digits, and equal stacks that LLVM 20 and 21 keep apart, of which 22 keeps the largest.
-fn elect(rivals: &[((ContextHash, u64), Votes)], log_is_torn: bool) -> (ContextHash, u64) {
+fn elect(rivals: &[Ballot], log_is_torn: bool) -> (ContextHash, u64) {
     let winner = rivals.iter().max_by_key(|&&((_, bytes), votes)| match log_is_torn {
         true => (votes.decisions.saturating_add(votes.matches), u64::MAX - bytes),
         false => (votes.decisions, bytes),

@@ -8,7 +8,7 @@ use memfleet_memprof::{AllocType, ContextHash, ContextId};
 use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
-use super::names_contexts;
+use super::{LogTotals, names_contexts};
 use crate::hints::{Prediction, Stage, Verdict};
 
 /// Some contexts, and their bytes.
@@ -37,14 +37,6 @@ pub struct Agreement {
 }
 
 impl Agreement {
-    /// The share of bytes agreed on, in percent. Nothing to compare is no disagreement.
-    pub fn percent(self) -> f64 {
-        match self.total.bytes {
-            0 => 100.0,
-            total => 100.0 * self.agreed.bytes as f64 / total as f64,
-        }
-    }
-
     fn add(&mut self, agreed: bool, bytes: u128) {
         self.total.add(bytes);
         if agreed {
@@ -62,6 +54,8 @@ pub struct Comparison {
     /// By context.
     logged: Vec<Option<LoggedContext>>,
     link_cold_bytes: u128,
+    /// The log's totals, with the profile's size wherever the log gives that and another.
+    pub totals: LogTotals,
     /// Over all contexts. It and `disagreements` are empty unless the log [`names_contexts`].
     pub all: Agreement,
     /// Over the contexts whose type is cold.
@@ -87,13 +81,14 @@ impl Comparison {
             .into_par_iter()
             .map(|context| look_up(log, program, ContextId(context)))
             .collect();
-        let cold_entries = log.link_entries().iter().filter(|entry| entry.cold);
         let mut comparison = Self {
             unknown: unknown_contexts(log, &logged),
-            link_cold_bytes: cold_entries.map(|entry| u128::from(entry.bytes)).sum(),
+            link_cold_bytes: log.link_cold_bytes(),
             logged,
             ..Self::default()
         };
+        let contexts = comparison.logged.iter().flatten().chain(&comparison.unknown);
+        comparison.totals = LogTotals::with_contexts(log, contexts);
         comparison.compare(log, program, prediction);
         comparison.place_sites(log, program);
         comparison
@@ -123,9 +118,7 @@ impl Comparison {
 
     /// All logged cold bytes.
     pub fn total_cold_bytes(&self) -> u128 {
-        self.logged.iter().flatten().map(LoggedContext::cold_bytes).sum::<u128>()
-            + self.sites.iter().map(|(_, site)| site.cold_bytes).sum::<u128>()
-            + self.unplaced_cold_bytes()
+        self.totals.cold.bytes
     }
 
     fn compare(&mut self, log: &BuildLog, program: &Program, prediction: &Prediction) {

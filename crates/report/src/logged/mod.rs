@@ -40,9 +40,16 @@ pub struct LogTotals {
 impl LogTotals {
     /// Sums a log.
     pub fn of(log: &BuildLog) -> Self {
+        Self::with_contexts(log, log.contexts().iter())
+    }
+
+    fn with_contexts<'a>(
+        log: &BuildLog,
+        contexts: impl Iterator<Item = &'a LoggedContext>,
+    ) -> Self {
         let mut totals = Self::default();
         if names_contexts(log) || log.lines().decisions == 0 {
-            log.contexts().iter().for_each(|context| totals.add_context(context));
+            contexts.for_each(|context| totals.add_context(context));
         }
         for site in log.sites() {
             totals.add_parts(site.cold_bytes, site.bytes - site.cold_bytes);

@@ -22,12 +22,19 @@ pub(super) struct LogRow {
     pub totals: LogTotals,
     lines: LineCounts,
     clones: usize,
+    link_cold_bytes: u128,
 }
 
 impl LogRow {
-    pub fn new(program: &str, log: &BuildLog) -> Self {
-        let (totals, lines, clones) = (LogTotals::of(log), log.lines(), log.clones());
-        Self { program: Label::new(program), totals, lines, clones }
+    pub fn new(program: &str, log: &BuildLog, totals: LogTotals) -> Self {
+        let (lines, clones) = (log.lines(), log.clones());
+        Self {
+            program: Label::new(program),
+            totals,
+            lines,
+            clones,
+            link_cold_bytes: log.link_cold_bytes(),
+        }
     }
 
     pub fn describe(&self) -> String {
@@ -55,7 +62,15 @@ impl LogRow {
             counted(self.lines.torn.into(), "torn line")
         );
         let silent = "no line reports a hint: compile and link with -memprof-report-hinted-sizes";
-        let warnings = [(self.lines.torn > 0, torn), (self.lines.decisions == 0, silent.into())];
+        let unnamed = format!(
+            "{} logged cold is from LLVM 19's link, which names no site and may repeat a site's bytes",
+            size(self.link_cold_bytes)
+        );
+        let warnings = [
+            (self.lines.torn > 0, torn),
+            (self.lines.decisions == 0, silent.into()),
+            (self.link_cold_bytes > 0, unnamed),
+        ];
         warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
     }
 
@@ -107,7 +122,8 @@ pub fn write_logs(
     struct Json<'a> {
         build_logs: Vec<Members<'a>>,
     }
-    let programs: Vec<_> = logs.iter().map(|(name, log)| LogRow::new(name, log)).collect();
+    let programs: Vec<_> =
+        logs.iter().map(|(name, log)| LogRow::new(name, log, LogTotals::of(log))).collect();
     let columns = LogRow::columns();
     let json = Json { build_logs: programs.iter().map(|row| Members::of(&columns, row)).collect() };
     let has_sites = logs.values().any(|log| !log.sites().is_empty());

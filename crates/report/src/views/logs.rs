@@ -46,7 +46,7 @@ impl LogSection {
         };
         let everything: Vec<_> = analysis.program().context_ids().collect();
         Self {
-            log: LogRow::new(analysis.name(), log),
+            log: LogRow::new(analysis.name(), log, comparison.totals),
             predicted_cold_bytes: analysis.sum(&everything).bytes.hinted_cold,
             all: comparison.all,
             cold: comparison.cold,
