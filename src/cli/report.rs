@@ -87,8 +87,8 @@ impl Args {
     }
 
     fn report(&self, selection: &Selection, timings: &Timings) -> Result<Vec<String>> {
-        if self.rows().is_none() && !self.build_log.is_empty() {
-            return Err(Usage("--build-log needs --format table, csv or json".into()).into());
+        if self.format() == ReportFormat::Llvm && !self.build_log.is_empty() {
+            return Err(Usage("--build-log needs --format table, csv, json or html".into()).into());
         }
         let mut warnings = Vec::new();
         with_index(&self.inputs.open(timings)?, timings, |index| {

@@ -12,6 +12,7 @@ mod tables;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use memfleet_memprof::build_log::BuildLog;
 use serde::Serialize;
 
 use self::flame::Flame;
@@ -63,7 +64,7 @@ struct ProgramData {
     unattributed: u128,
     /// Not-cold bytes that run with a cold hint.
     wrong: u128,
-    logged: Option<u128>,
+    logged: Option<Logged>,
     allocated: Stages,
     live: Stages,
     losses: Vec<Loss>,
@@ -72,6 +73,13 @@ struct ProgramData {
     sites: Table,
     callers: Table,
     misses: Table,
+}
+
+/// What a real build's log says.
+#[derive(Serialize)]
+struct Logged {
+    cold: u128,
+    torn: u64,
 }
 
 /// The funnel in one unit.
@@ -95,14 +103,15 @@ struct Loss {
 
 /// Writes the report.
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<(), ReportError> {
-    let &Report { index, thresholds, selection, .. } = report;
+    let &Report { index, thresholds, selection, logs } = report;
     let summaries = selection.programs_in(index)?.into_iter().map(|at| &index.programs()[at]);
     let contexts: Vec<_> = summaries.map(|summary| summary.contexts).collect();
     let mut rooms = room::share(ROOM.saturating_sub(FIXED_SIZE * contexts.len()), &contexts);
     let (mut programs, mut strings) = (Vec::new(), Strings::default());
-    for_each_program::<ReportError>(index, thresholds, selection, |analysis| {
+    for_each_program::<ReportError>(index, thresholds, selection, |mut analysis| {
+        let log = logs.get(&**analysis.name()).inspect(|log| analysis.compare(log));
         let room = rooms.next().unwrap_or(0);
-        programs.push(ProgramData::new(&analysis, selection, room, &mut strings));
+        programs.push(ProgramData::new(&analysis, selection, log, room, &mut strings));
         Ok(())
     })?;
     let explain = |reason: Reason| {
@@ -145,7 +154,13 @@ fn inert(json: &str) -> String {
 }
 
 impl ProgramData {
-    fn new(analysis: &Analysis, selection: &Selection, room: usize, strings: &mut Strings) -> Self {
+    fn new(
+        analysis: &Analysis,
+        selection: &Selection,
+        log: Option<&BuildLog>,
+        room: usize,
+        strings: &mut Strings,
+    ) -> Self {
         let funnel = Funnel::of(analysis);
         let weigher = Weigher::new(&funnel.figures);
         let mut tables = tables::Maker { analysis, selection, weigher, strings, room: room / 6 };
@@ -158,7 +173,10 @@ impl ProgramData {
             clones: funnel.clones,
             unattributed: funnel.summary.losses.unattributed_bytes(),
             wrong: funnel.figures.notcold_hinted_cold_bytes,
-            logged: None,
+            logged: log.map(|log| Logged {
+                cold: funnel.figures.logged_cold_bytes,
+                torn: log.lines().torn,
+            }),
             allocated: Stages::new(&funnel, |figures| figures.bytes),
             live: Stages::new(&funnel, |figures| figures.live),
             losses: funnel.misses.iter().map(Loss::new).collect(),

@@ -7,8 +7,8 @@ use super::inert;
 use crate::analysis::Figures;
 use crate::names::{keep_end, printable};
 
-/// The most columns of a name or a path.
-pub(super) const TEXT_WIDTH: usize = 140;
+/// The most columns of any string.
+const TEXT_WIDTH: usize = 160;
 
 /// Shares `room` among programs: half equally, and half by their contexts.
 pub(super) fn share(room: usize, contexts: &[u64]) -> impl Iterator<Item = usize> {

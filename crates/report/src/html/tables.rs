@@ -4,10 +4,14 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::room::{Strings, TEXT_WIDTH, Weigher, size_in_file};
+use super::room::{Strings, Weigher, size_in_file};
 use crate::analysis::{Analysis, Figures, Selection, Split};
-use crate::names::{Spot, shorten};
+use crate::names::{Spot, keep_end, shorten};
 use crate::views::{ContextRow, Places};
+
+/// About the columns that the page has for them.
+const FUNCTION_WIDTH: usize = 100;
+const SOURCE_WIDTH: usize = 80;
 
 #[derive(Serialize)]
 pub(super) struct Table {
@@ -106,8 +110,8 @@ impl Maker<'_> {
             (file, line) => format!("{file}:{line}"),
         };
         (
-            self.strings.add(&shorten(&spot.function, TEXT_WIDTH)),
-            self.strings.add(&source),
+            self.strings.add(&shorten(&spot.function, FUNCTION_WIDTH)),
+            self.strings.add(&keep_end(&source, SOURCE_WIDTH)),
             hash.to_string(),
             reason,
             figures.contexts,

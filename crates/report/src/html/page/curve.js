@@ -1,6 +1,6 @@
-// Cold bytes against the lifetime threshold, which runs on a logarithmic scale from 0 seconds.
+// Cold bytes against the lifetime threshold, which runs on a logarithmic scale.
 
-const PLOT = { left: 62, right: 505, top: 20, bottom: 222 };
+const PLOT = { left: 62, right: 602, top: 24, bottom: 194 };
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS(find("#curve svg").namespaceURI, tag);
@@ -17,27 +17,30 @@ function sizeTicks(highest) {
   return Array.from({ length: Math.max(Math.ceil(highest / step), 1) + 1 }, (_, n) => n * step);
 }
 
-/** Of 0, 1, 2, 5, 10 and so on, those that leave each other room. */
-function secondTicks(longest, x) {
-  const ticks = [0];
+/** Of both ends and 1, 2, 5, 10 and so on, those that leave each other room. */
+function secondTicks(shortest, longest, x) {
+  const ticks = [shortest];
   for (let power = 1; power <= longest; power *= 10) {
     for (const seconds of [power, 2 * power, 5 * power]) {
       if (seconds <= longest && x(seconds) - x(ticks.at(-1)) > 44) ticks.push(seconds);
     }
   }
-  return ticks;
+  return x(longest) - x(ticks.at(-1)) > 30 ? [...ticks, longest] : ticks;
 }
 
 function showCurve(program, measure) {
   const { left, right, top, bottom } = PLOT;
   const points = program.curve.map(([seconds, allocated, live]) => ({ seconds, allocated, live }));
-  const longest = points.at(-1).seconds;
+  // At 0 seconds even the shortest-lived bytes are cold, and would dwarf the rest.
+  if (report.lifetime > 0 && points[1].allocated > 0) points.shift();
+  const [shortest, longest] = [points[0].seconds, points.at(-1).seconds];
+  const along = (seconds) => Math.log((1 + seconds) / (1 + shortest));
   const ticks = sizeTicks(points[0][measure]);
-  const x = (seconds) => left + ((right - left) * Math.log1p(seconds)) / Math.log1p(longest);
+  const x = (seconds) => left + ((right - left) * along(seconds)) / along(longest);
   const y = (bytes) => bottom - ((bottom - top) * bytes) / ticks.at(-1);
   const label = (x, y, anchor, text) => shape("text", { x, y, "text-anchor": anchor }, text);
   const trace = points.map((point) => `${x(point.seconds)},${y(point[measure])}`).join(" ");
-  const current = x(report.lifetime);
+  const current = x(Math.min(report.lifetime, longest));
   const marker = shape("circle", { r: 5 });
   const chart = find("#curve svg");
   chart.replaceChildren(
@@ -45,7 +48,7 @@ function showCurve(program, measure) {
       shape("line", { class: "grid", x1: left, x2: right, y1: y(bytes), y2: y(bytes) }),
       label(left - 8, y(bytes) + 4, "end", formatSize(bytes).replace(".0", "")),
     ]),
-    ...secondTicks(longest, x).map((at) => label(x(at), bottom + 18, "middle", `${at} s`)),
+    ...secondTicks(shortest, longest, x).map((at) => label(x(at), bottom + 18, "middle", `${at} s`)),
     shape("polygon", { class: "area", points: `${left},${bottom} ${trace} ${right},${bottom}` }),
     shape("polyline", { class: "trace", points: trace }),
     shape("line", { class: "current", x1: current, x2: current, y1: top - 4, y2: bottom }),

@@ -2,7 +2,7 @@
 
 const ROW_HEIGHT = 20;
 const NARROWEST_FRAME = 3;
-const NARROWEST_LABEL = 30;
+const CHARACTER_WIDTH = 7;
 /** How many frames above the one zoomed into stay in view, the root among them. */
 const OUTER_ROWS = 4;
 
@@ -37,6 +37,16 @@ function buildTree(program, measure, { coldOnly, withSystem }) {
     if (each.parent) add(each.parent, each.hinted, each.missed, each.total);
   }
   return frames;
+}
+
+/** The innermost scopes of a name that fit in so many pixels. */
+function frameLabel(name, pixels) {
+  const room = Math.floor(pixels / CHARACTER_WIDTH) - 1;
+  if (name.length <= room) return name;
+  if (room < 3) return "";
+  const scope = name.indexOf("::", name.length - room - 2);
+  const start = scope < 0 ? name.lastIndexOf("::") : scope;
+  return start < 0 ? name : name.slice(start + 2);
 }
 
 class FlameGraph {
@@ -81,18 +91,17 @@ class FlameGraph {
     for (let frame = this.#zoomed.parent; frame; frame = frame.parent) outer.unshift(frame);
     outer.splice(1, outer.length - OUTER_ROWS);
     this.#drawn.clear();
-    outer.forEach((frame, row) => this.#place(frame, row, 0, 1).classList.add("outer"));
-    const narrowest = NARROWEST_FRAME / this.#viewport.clientWidth;
-    const labelled = (narrowest * NARROWEST_LABEL) / NARROWEST_FRAME;
+    const pixels = this.#viewport.clientWidth;
+    outer.forEach((frame, row) => this.#place(frame, row, 0, 1, pixels).classList.add("outer"));
     const pending = [[this.#zoomed, outer.length, 0, 1]];
     let rows = 0;
     while (pending.length) {
       let [frame, row, start, width] = pending.pop();
-      this.#place(frame, row, start, width, width >= labelled);
+      this.#place(frame, row, start, width, pixels);
       rows = Math.max(rows, row + 1);
       for (const child of frame.children) {
         const childWidth = child.total / this.#zoomed.total;
-        if (childWidth < narrowest) break;
+        if (childWidth * pixels < NARROWEST_FRAME) break;
         pending.push([child, row + 1, start, childWidth]);
         start += childWidth;
       }
@@ -105,8 +114,8 @@ class FlameGraph {
     if (this.#search.value) this.#describeMatches();
   }
 
-  #place(frame, row, start, width, labelled = true) {
-    const box = element("div", { className: "frame" }, labelled ? frame.name : "");
+  #place(frame, row, start, width, pixels) {
+    const box = element("div", { className: "frame" }, frameLabel(frame.name, width * pixels));
     box.classList.toggle("dim", !this.#matches(frame));
     box.onclick = () => this.#zoom(frame);
     box.onpointerenter = () => this.#describe(frame);

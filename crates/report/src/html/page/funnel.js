@@ -1,15 +1,15 @@
 // One program's totals, and its funnel from all bytes to those hinted cold.
 
-function showTiles(program) {
-  const hasLive = program.live.all > 0;
-  const { all, cold, hinted, safe } = hasLive ? program.live : program.allocated;
-  const whole = hasLive ? "the heap" : "all bytes";
+function showTiles(program, measure) {
+  const isLive = measure === "live";
+  const { all, cold, hinted, safe } = program[measure];
+  const whole = isLive ? "the heap" : "all bytes";
   const tile = (title, bytes, remark, className = "") => {
     const value = element("dd", {}, formatSize(bytes), element("small", {}, remark));
     return element("div", { className }, element("dt", {}, title), value);
   };
   find("#tiles").replaceChildren(
-    hasLive ? tile("Heap", all, "mean live bytes per process") : tile("Allocated", all, "in all runs"),
+    isLive ? tile("Heap", all, "mean live bytes per process") : tile("Allocated", all, "in all runs"),
     tile("Cold", cold, `${formatShare(cold, all)} of ${whole}`),
     tile("Hinted cold", hinted, `${formatShare(hinted, all)} of ${whole}`, "lead"),
     tile("Cold on every host", safe, `${formatShare(safe, all)} of ${whole}`),
@@ -31,9 +31,10 @@ function showFunnel(program, measure) {
   const loss = ({ reason, [measure]: bytes }) => {
     remaining -= bytes;
     const { text, cure } = report.reasons[reason];
-    const label = element("span", {}, `− ${text}`, element("small", {}, cure));
     const track = bar("var(--missed)", bytes / totals.all, remaining / totals.all);
-    return row("stage loss", label, track, bytes);
+    const lost = row("stage loss", element("span", {}, `− ${text}`), track, bytes);
+    lost.append(element("small", {}, cure.replaceAll("`", "")));
+    return lost;
   };
   const losses = (hintable) =>
     program.losses
@@ -55,8 +56,9 @@ function showFunnel(program, measure) {
 function funnelRemarks({ clones, wrong, unattributed, logged }) {
   return [
     `It takes ${counted(clones, "function clone")}.`,
-    wrong > 0 && `${formatSize(wrong)} allocated that are not cold run with a cold hint too.`,
-    unattributed > 0 && `Another ${formatSize(unattributed)} were allocated with no usable stack.`,
-    logged !== null && `The build's log reports ${formatSize(logged)} allocated as hinted cold.`,
+    wrong > 0 && `Over all runs, ${formatSize(wrong)} that are not cold get a cold hint too.`,
+    unattributed > 0 && `Over all runs, ${formatSize(unattributed)} more were allocated with no usable stack.`,
+    logged && `The build's log reports ${formatSize(logged.cold)} allocated as hinted cold.`,
+    logged?.torn && `It has ${counted(logged.torn, "torn line")}, which could not be read.`,
   ].filter(Boolean);
 }

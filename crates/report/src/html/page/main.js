@@ -25,7 +25,7 @@ function showPrograms(measure) {
     const onclick = () => {
       chooser.selectedIndex = report.programs.indexOf(program);
       show();
-      find("#name").scrollIntoView();
+      find("#name").focus();
     };
     return element("td", { className: "name" }, element("button", { onclick }, program.name));
   };
@@ -75,11 +75,13 @@ function show() {
   const measure = find("#measure :checked").value;
   const facts = [counted(program.runs, "run"), counted(program.contexts, "context")];
   find("#name").textContent = program.name;
-  find("#facts").textContent = [...facts, `${formatSize(program.allocated.all)} allocated`].join(" · ");
+  const [all, cold, hinted] = ["all", "cold", "hinted"].map((part) => formatSize(program.allocated[part]));
+  facts.push(`${all} allocated, ${cold} of it cold and ${hinted} hinted cold`);
+  find("#facts").textContent = facts.join(" · ");
   const nothingCold = `Nothing is cold at a lifetime threshold of ${report.lifetime} s. The chart shows what others give.`;
   showNotice(program.allocated.cold ? "" : nothingCold);
   showPrograms(measure);
-  showTiles(program);
+  showTiles(program, measure);
   showFunnel(program, measure);
   showCurve(program, measure);
   flameGraph.show(program, measure);
@@ -98,6 +100,7 @@ function start() {
   const hinted = programs.map((program) => program.allocated.hinted);
   chooser.selectedIndex = hinted.indexOf(Math.max(...hinted));
   find("#programs").hidden = chooser.parentNode.hidden = programs.length === 1;
+  find("[value=live]").checked = programs.every((program) => program.live.all > 0);
   chooser.onchange = find("#measure").onchange = show;
   show();
 }
