@@ -4,12 +4,16 @@
 mod runs;
 #[path = "../support/shell.rs"]
 mod shell;
+#[path = "../support/stacks.rs"]
+mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod binaries;
+mod build_log;
 mod faults;
 mod laws;
 mod llvm_flags;
 mod main_job;
 mod profiles;
+mod visuals;

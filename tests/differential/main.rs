@@ -7,13 +7,18 @@ mod llvm;
 mod runs;
 #[path = "../support/shell.rs"]
 mod shell;
+#[path = "../support/stacks.rs"]
+mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod agreement;
+mod build_log;
 mod debuginfod;
+mod html;
 mod layouts;
 mod nightly;
+mod pprof;
 mod profiles;
 mod repeated_dumps;
 mod symbolizer;
