@@ -57,7 +57,9 @@ fn only_program<'a>(index: &'a Index, selection: &Selection, log: &Path) -> Resu
 }
 
 fn read_file(path: &Path) -> Result<Tally> {
-    let contents = Contents::open(path)?;
+    // A build may be piped in as it runs.
+    let contents =
+        if path.is_file() { Contents::open(path)? } else { Contents::Owned(std::fs::read(path)?) };
     let tally = logged::read(&contents);
     contents.verify()?;
     Ok(tally)

@@ -17,7 +17,7 @@ pub struct Measure {
 
 impl Measure {
     pub(crate) const CONTEXTS: Self =
-        Self::new("contexts", |sum| Cell::Count(sum.contexts)).shown("contexts", 6);
+        Self::new("contexts", |sum| Cell::Count(sum.contexts)).shown("contexts", 7);
     pub(crate) const ALLOCATIONS: Self =
         Self::new("allocations", |sum| Cell::Count(sum.allocations));
     pub(crate) const BYTES: Self =
@@ -31,18 +31,18 @@ impl Measure {
         Self::new("logged_cold_bytes", |sum| Cell::Bytes(sum.logged_cold_bytes))
             .shown("logged\ncold", 0);
     pub(crate) const LIVE: Self =
-        Self::new("live_bytes", |sum| Cell::Bytes(sum.live.all)).shown("live\nheap", 1);
+        Self::new("live_bytes", |sum| Cell::Bytes(sum.live.all)).shown("live\nheap", 2);
     pub(crate) const COLD_LIVE: Self =
-        Self::new("cold_live_bytes", |sum| Cell::Bytes(sum.live.cold)).shown("live\ncold", 3);
+        Self::new("cold_live_bytes", |sum| Cell::Bytes(sum.live.cold)).shown("live\ncold", 4);
     pub(crate) const HINTED_LIVE: Self =
         Self::new("hinted_cold_live_bytes", |sum| Cell::Bytes(sum.live.hinted_cold))
-            .shown("live\nhinted", 1);
+            .shown("live\nhinted", 2);
     pub(crate) const HINTED_SHARE: Self =
         Self::new("hinted_cold_live_share", |sum| Cell::Share(sum.live.hinted_cold, sum.live.all))
-            .shown("hinted\nshare", 3);
+            .shown("hinted\nshare", 4);
     pub(crate) const EVERY_HOST_LIVE: Self =
         Self::new("every_host_cold_live_bytes", |sum| Cell::Bytes(sum.live.every_host_cold))
-            .shown("live cold,\nevery host", 4);
+            .shown("live cold,\nevery host", 5);
     pub(crate) const FLEET_LIVE: Self =
         Self::new("fleet_live_bytes", |sum| Cell::Bytes(sum.fleet_live.all));
 

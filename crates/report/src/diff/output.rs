@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Change, Diff, Kind, ProgramDiff, State, Totals, Turnover};
 use crate::render::units::{count, counted};
 use crate::render::{Cell, Column, Format, Label, Sheet, table, write_wrapped};
-use crate::views::{ThresholdsJson, hint_name, source_column, spot_columns};
+use crate::views::{ThresholdsJson, caller_columns, hint_name, source_column, spot_columns};
 
 impl Diff {
     /// Writes the contexts that changed. A table and JSON also have each program's totals.
@@ -21,7 +21,14 @@ impl Diff {
             return self.write_tables(width, out);
         }
         let json = Json { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) };
-        Sheet::whole(out, format, "diff", change_columns(), &self.changes, &json)
+        Sheet::whole(
+            out,
+            format,
+            "diff",
+            change_columns(self.programs.len() > 1),
+            &self.changes,
+            &json,
+        )
     }
 
     fn write_tables(&self, width: usize, out: &mut dyn Write) -> io::Result<()> {
@@ -33,7 +40,7 @@ impl Diff {
         writeln!(out)?;
         table::write(out, &turnover_columns(), &turnovers, width)?;
         writeln!(out)?;
-        table::write(out, &change_columns(), &self.changes, width)?;
+        table::write(out, &change_columns(self.programs.len() > 1), &self.changes, width)?;
         let all = turnovers.iter().map(|(_, _, turnover)| turnover.contexts).sum();
         let note = format!(
             "The largest {} of {}, by bytes per run. Live bytes are the mean of one process, and \
@@ -104,7 +111,7 @@ fn turnover_columns() -> Vec<Column<TurnoverRow>> {
     ]
 }
 
-fn change_columns() -> Vec<Column<Change>> {
+fn change_columns(several_programs: bool) -> Vec<Column<Change>> {
     let state = |name, side: usize, read: fn(State) -> Cell<'static>| {
         Column::new(name, move |row: &Change| row.states[side].map_or(Cell::Missing, read))
     };
@@ -114,15 +121,15 @@ fn change_columns() -> Vec<Column<Change>> {
     let bytes = |state: State| Cell::Bytes(state.bytes_per_run.round() as u128);
     let live = |state: State| Cell::Bytes(state.live_bytes);
     let [function, file, line] = spot_columns(|row: &Change| &row.context.site);
+    let [caller, caller_file, caller_line] = caller_columns(|row: &Change| &row.context.caller);
+    let program = Column::new("program", |row: &Change| Cell::Text(&row.context.program));
     vec![
-        Column::new("program", |row: &Change| Cell::Text(&row.context.program))
-            .shown("program")
-            .ranked(3),
+        if several_programs { program.shown("program") } else { program },
         Column::new("change", |row: &Change| Cell::Word(row.kind.name())).shown("change"),
         Column::new("context_hash", |row: &Change| Cell::Hash(row.context.hash.0))
             .shown("context hash"),
         Column::new("location_hash", |row: &Change| Cell::Hash(row.context.site.hash.0)),
-        function.shown(""),
+        function.hidden(),
         Column::aside("bytes\nper run", |row: &Change| {
             Cell::Bytes(super::size(&row.states).round() as u128)
         }),
@@ -138,10 +145,9 @@ fn change_columns() -> Vec<Column<Change>> {
         state("new_reason", 1, reason).shown("new\nreason").ranked(5),
         file,
         line,
-        Column::new("caller", |row: &Change| Cell::Function(&row.context.caller.function))
-            .shown("caller"),
-        Column::new("caller_file", |row: &Change| Cell::Text(&row.context.caller.file)),
-        Column::new("caller_line", |row: &Change| Cell::Count(row.context.caller.line.into())),
-        source_column(|row: &Change| &row.context.caller).ranked(4),
+        caller.shown("caller"),
+        caller_file,
+        caller_line,
+        source_column(|row: &Change| &row.context.caller).ranked(2),
     ]
 }

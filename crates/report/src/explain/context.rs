@@ -3,14 +3,14 @@
 use std::io;
 use std::sync::Arc;
 
-use memfleet_memprof::{AllocType, ContextId, Guid, Means, Thresholds};
+use memfleet_memprof::{AllocType, ContextId, Means, Thresholds};
 use memfleet_merge::{FrameId, Measurement};
 
 use super::Page;
 use crate::hints::{Decision, Verdict};
 use crate::names::Spot;
 use crate::render::units::{count, counted, size};
-use crate::render::{Cell, Column, Label, table};
+use crate::render::{Cell, Column, Label, table, write_wrapped};
 use crate::views::{hint_name, source_column, spot_columns};
 
 impl Page<'_> {
@@ -21,7 +21,7 @@ impl Page<'_> {
         self.title(&format!("context {}", program.context_hash(context)))?;
         self.verdict(prediction.verdict(context), &decision, &frames)?;
         self.counters(context)?;
-        self.clones(&decision.cloned_functions)?;
+        self.clones(&[context])?;
         self.trie(context, decision.deciding_frame)?;
         self.stack(&frames, &decision)
     }
@@ -73,24 +73,8 @@ impl Page<'_> {
 
     fn facts(&mut self, facts: &[(&str, String)]) -> io::Result<()> {
         facts.iter().try_for_each(|(name, text)| {
-            crate::render::write_wrapped(self.out, &format!("{name:12}"), text, self.width)
+            write_wrapped(self.out, &format!("{name:12}"), text, self.width)
         })
-    }
-
-    fn clones(&mut self, functions: &[Guid]) -> io::Result<()> {
-        type Row = (Arc<Spot>, u32);
-        let clones = self.analysis.prediction().clones();
-        let rows: Vec<Row> = (functions.iter())
-            .filter_map(|&function| clones.iter().find(|clone| clone.function == function))
-            .map(|clone| (self.analysis.names().spot(clone.location).clone(), clone.copies))
-            .collect();
-        if rows.is_empty() {
-            return writeln!(self.out, "{:12}no function is cloned for it", "Clones");
-        }
-        let mut columns = vec![Column::aside("clones", |row: &Row| Cell::Count(row.1.into()))];
-        columns.extend(spot_columns(|row: &Row| &row.0));
-        writeln!(self.out, "\nFunctions to be cloned for it, with their clones for all contexts:")?;
-        table::write(self.out, &columns, &rows, self.width)
     }
 
     fn stack(&mut self, frames: &[FrameId], decision: &Decision) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! One context, site or function in full: its stack, its counters, and how its hint is decided.
 
+mod clones;
 mod context;
 mod target;
 mod trie;
@@ -15,7 +16,7 @@ use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection};
 use crate::names::{Names, printable, shorten};
 use crate::render::units::{counted, size};
 use crate::render::{table, write_wrapped};
-use crate::views::ContextRow;
+use crate::views::{ContextRow, Layout};
 
 /// The most names that are offered in place of one that was not found.
 const SUGGESTIONS: usize = 8;
@@ -102,7 +103,9 @@ impl Page<'_> {
         let top = selection.rank(contexts, |&context| analysis.figures(context));
         let rows = ContextRow::of(analysis, &Vec::from_iter(top.into_iter().copied()));
         writeln!(self.out)?;
-        table::write(self.out, &ContextRow::columns(Measure::COLD, false), &rows, self.width)?;
+        let layout = Layout { sorted: Measure::COLD, with_logs: false, several_programs: false };
+        table::write(self.out, &ContextRow::columns(layout), &rows, self.width)?;
+        self.clones(contexts)?;
         let kind = match (missed_bytes, bytes.cold) {
             (1.., _) => "context that is cold and not hinted",
             (_, 1..) => "cold context",

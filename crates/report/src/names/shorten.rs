@@ -21,7 +21,7 @@ const BRACKET_OPERATORS: [&str; 12] =
 
 /// A demangled name, safe for a terminal and at most `width` columns wide.
 ///
-/// The return type and parameters go first, then template arguments from the innermost outwards,
+/// The return type and parameters go first, then the scopes and nesting of template arguments,
 /// then the outer scopes.
 pub fn shorten(name: &str, width: usize) -> String {
     let name = printable(name);
@@ -30,8 +30,37 @@ pub fn shorten(name: &str, width: usize) -> String {
     }
     let name = without_noise(&name);
     let outlines = (1..=DEEPEST_SHOWN).rev().map(|depth| outline(&name, depth, "…"));
-    let fitting = outlines.into_iter().find(|outline| outline.width() <= width);
-    fitting.unwrap_or_else(|| keep_end(&outline(&name, 0, "…"), width).into_owned())
+    let mut outlines = outlines.flat_map(|outline| {
+        let plain = without_argument_scopes(&outline);
+        [outline, plain]
+    });
+    let fitting = outlines.find(|outline| outline.width() <= width);
+    fitting.unwrap_or_else(|| innermost_scopes(&outline(&name, 0, "…"), width))
+}
+
+/// `std::vector<shop::Row>` as `std::vector<Row>`.
+fn without_argument_scopes(name: &str) -> String {
+    let (mut kept, mut level, mut rest) = (String::new(), 0usize, name);
+    while !rest.is_empty() {
+        let token = first_token(rest);
+        rest = &rest[token.len()..];
+        level = (level + usize::from(token == "<")).saturating_sub(usize::from(token == ">"));
+        let is_word = token.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        match rest.strip_prefix("::") {
+            Some(inner) if level > 0 && is_word => rest = inner,
+            _ => kept.push_str(token),
+        }
+    }
+    kept
+}
+
+/// As much of the end of `name` as fits, cut between scopes if that leaves any.
+fn innermost_scopes(name: &str, width: usize) -> String {
+    let end = keep_end(name, width);
+    match end.find("::") {
+        Some(scope) if end != name => format!("…{}", &end[scope..]),
+        _ => end.into_owned(),
+    }
 }
 
 /// A demangled name without return type, template arguments and parameters: `std::vector::at`.
@@ -78,7 +107,7 @@ fn outline(name: &str, depth: usize, gap: &str) -> String {
             subject = 0;
         }
     }
-    kept.replace(" >", ">")
+    kept.replace(" >", ">").replace(",>", ">")
 }
 
 /// What stands for the hidden contents of a bracket.
@@ -118,9 +147,11 @@ mod tests {
         for (width, expected) in [
             (80, name),
             (60, "std::vector<Row, std::allocator<Row>>::_M_insert<int>"),
-            (51, "std::vector<Row, std::allocator<…>>::_M_insert<int>"),
+            (50, "std::vector<Row, allocator<Row>>::_M_insert<int>"),
+            (47, "std::vector<Row, allocator<…>>::_M_insert<int>"),
             (30, "std::vector<…>::_M_insert<…>"),
-            (15, "…::_M_insert<…>"),
+            (18, "…::_M_insert<…>"),
+            (9, "…nsert<…>"),
         ] {
             assert_eq!(shorten(name, width), expected);
         }

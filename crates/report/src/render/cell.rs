@@ -151,6 +151,11 @@ impl<R> Column<R> {
         Self { heading, ..self }
     }
 
+    /// Keeps the column from terminals.
+    pub(crate) fn hidden(self) -> Self {
+        self.shown("")
+    }
+
     /// Lets a narrow terminal leave the column out, before any of lower rank.
     pub(crate) fn ranked(self, rank: u8) -> Self {
         Self { rank, ..self }

@@ -11,12 +11,13 @@ use crate::names::{keep_end, printable, shorten};
 const GAP: &str = "  ";
 
 /// Optional columns give way until names have this much room.
-const ROOMY_NAME: usize = 36;
+const ROOMY_NAME: usize = 32;
 
 /// Lines overflow rather than leave names less than this.
 const NARROWEST_NAME: usize = 24;
 
-const WIDEST_SOURCE: usize = 28;
+/// A file and line may take this part of the width.
+const SOURCE_SHARE: usize = 4;
 
 /// A column's cells as text, under the lines of its heading.
 struct Strip<'a, R> {
@@ -35,7 +36,7 @@ pub(crate) fn write<R: Sync>(
     width: usize,
 ) -> io::Result<()> {
     let shown = columns.iter().filter(|column| !column.heading.is_empty());
-    let strips = shown.map(|column| Strip::new(column, rows, ROOMY_NAME));
+    let strips = shown.map(|column| Strip::new(column, rows, ROOMY_NAME, width));
     let mut strips: Vec<_> = strips.filter(|strip| !strip.is_blank()).collect();
     let used = |strips: &[Strip<R>]| strips.iter().map(|s| s.width + GAP.len()).sum::<usize>();
     while used(&strips) > width + GAP.len() {
@@ -47,7 +48,7 @@ pub(crate) fn write<R: Sync>(
     strips.sort_by_key(|strip| strip.is_name);
     if let Some(name) = strips.pop_if(|strip| strip.is_name) {
         let room = width.saturating_sub(used(&strips)).max(NARROWEST_NAME);
-        strips.push(Strip::new(name.column, rows, room));
+        strips.push(Strip::new(name.column, rows, room, width));
     }
 
     let heading_lines = strips.iter().map(|strip| strip.heading().count()).max().unwrap_or(0);
@@ -72,9 +73,9 @@ fn write_line<'a, 'c, R>(
 }
 
 impl<'a, R: Sync> Strip<'a, R> {
-    fn new(column: &'a Column<R>, rows: &[R], name_width: usize) -> Self {
+    fn new(column: &'a Column<R>, rows: &[R], name_width: usize, table_width: usize) -> Self {
         let texts: Vec<_> =
-            rows.par_iter().map(|row| text((column.read)(row), name_width)).collect();
+            rows.par_iter().map(|row| text((column.read)(row), name_width, table_width)).collect();
         let widths = texts.iter().map(|text| text.width());
         let width = widths.chain(column.heading.lines().map(str::width)).max().unwrap_or(0);
         let mut cells = rows.iter().map(&column.read);
@@ -96,12 +97,14 @@ impl<R> Strip<'_, R> {
     }
 }
 
-fn text(cell: Cell, name_width: usize) -> String {
+fn text(cell: Cell, name_width: usize, table_width: usize) -> String {
     match cell {
         Cell::Word(word) => word.into(),
         Cell::Text(text) => printable(text).into(),
         Cell::Function(name) => shorten(name, name_width),
-        Cell::Source(file, line) => keep_end(&source(file, line), WIDEST_SOURCE).into(),
+        Cell::Source(file, line) => {
+            keep_end(&source(file, line), table_width / SOURCE_SHARE).into()
+        }
         Cell::Count(count) => units::count(count),
         Cell::Bytes(bytes) => units::size(bytes),
         Cell::Growth([old, new]) => units::growth(old, new),

@@ -6,7 +6,7 @@ use memfleet_memprof::build_log::Outcome;
 use memfleet_memprof::{AllocType, ContextHash, ContextId};
 use rayon::prelude::*;
 
-use super::places::{source_column, spot, spot_columns};
+use super::places::{caller_columns, source_column, spot, spot_columns};
 use crate::analysis::{Analysis, Figures, Measure, Selection};
 use crate::hints::Verdict;
 use crate::names::Spot;
@@ -43,6 +43,15 @@ pub struct ContextRow {
     pub figures: Figures,
 }
 
+/// What decides the columns of a list of contexts.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub sorted: Measure,
+    pub with_logs: bool,
+    /// Whether a terminal needs to be told each row's program.
+    pub several_programs: bool,
+}
+
 impl ContextRow {
     /// The rows of `contexts`, in their order.
     pub fn of(analysis: &Analysis, contexts: &[ContextId]) -> Vec<Self> {
@@ -60,18 +69,20 @@ impl ContextRow {
         contexts.par_iter().map(row).collect()
     }
 
-    pub(crate) fn columns(sorted: Measure, with_logs: bool) -> Vec<Column<Self>> {
+    pub(crate) fn columns(
+        Layout { sorted, with_logs, several_programs }: Layout,
+    ) -> Vec<Column<Self>> {
         let word = |name, read: fn(&Self) -> &'static str| {
             Column::new(name, move |row| Cell::Word(read(row))).shown(name)
         };
+        let program = Column::new("program", |row: &Self| Cell::Text(&row.program));
         let [function, file, line] = spot_columns(|row: &Self| &row.site);
+        let [caller, caller_file, caller_line] = caller_columns(|row: &Self| &row.caller);
         let mut columns = vec![
-            Column::new("program", |row: &Self| Cell::Text(&row.program))
-                .shown("program")
-                .ranked(3),
+            if several_programs { program.shown("program") } else { program },
             Column::new("context_hash", |row: &Self| Cell::Hash(row.hash.0)).shown("context hash"),
             Column::new("location_hash", |row: &Self| Cell::Hash(row.site.hash.0)),
-            function.shown(""),
+            function.hidden(),
             Measure::BYTES.column(sorted),
             Measure::ALLOCATIONS.column(sorted),
             word("type", |row| row.verdict.alloc_type.name()),
@@ -79,20 +90,14 @@ impl ContextRow {
             word("reason", |row| row.verdict.reason.name()).ranked(1),
         ];
         columns.extend(with_logs.then(|| word("logged", |row| row.logged.name())));
-        columns.extend(LIVE_MEASURES.map(|measure| match measure {
-            _ if measure == Measure::LIVE => measure.column(sorted),
-            _ => measure.column(sorted).shown(""),
+        columns.extend(LIVE_MEASURES.map(|measure| match measure.column(sorted) {
+            column if measure == Measure::LIVE || measure == sorted => column,
+            column => column.hidden(),
         }));
-        columns.extend([
-            Column::new("runs", |row: &Self| Cell::Count(row.runs.into())).shown("runs").ranked(4),
-            file,
-            line,
-            Column::new("caller", |row: &Self| Cell::Function(&row.caller.function))
-                .shown("caller"),
-            Column::new("caller_file", |row: &Self| Cell::Text(&row.caller.file)),
-            Column::new("caller_line", |row: &Self| Cell::Count(row.caller.line.into())),
-            source_column(|row: &Self| &row.caller),
-        ]);
+        let runs = Column::new("runs", |row: &Self| Cell::Count(row.runs.into()));
+        columns.extend([runs.shown("runs").ranked(4), file, line]);
+        columns.extend([caller.shown("caller"), caller_file, caller_line]);
+        columns.push(source_column(|row: &Self| &row.caller));
         columns
     }
 }

@@ -69,7 +69,7 @@ impl Funnel {
         columns.extend([
             bytes("unattributed_bytes", |summary| summary.losses.unattributed_bytes())
                 .shown("in no\ncontext")
-                .ranked(5),
+                .ranked(6),
             bytes("depth_cut_bytes", |summary| summary.losses.depth_cut_bytes),
             bytes("possibly_recounted_bytes", |summary| summary.losses.possibly_recounted_bytes),
             bytes("fork_shared_bytes", |summary| summary.fork_shared_bytes),

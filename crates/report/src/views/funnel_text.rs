@@ -15,6 +15,10 @@ use crate::render::{Cell, Column, Label, table, write_wrapped};
 /// The most builds that a headline names.
 const BUILDS_NAMED: usize = 3;
 
+const UNATTRIBUTED_CURE: &str = "unattributed, cold or not: compile the allocating code into the \
+    program. Before C++20, std::string allocates in libstdc++.so. Merge with -b /usr/lib to see \
+    which libraries these are.";
+
 pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
     for (number, funnel) in funnels.iter().enumerate() {
         if number > 0 {
@@ -53,7 +57,7 @@ fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Res
     };
     let part = |bytes| format!("{} ({})", size(bytes), percent(bytes, split.all));
     let (all, cold, hinted) = (size(split.all), part(split.cold), part(split.hinted_cold));
-    let headline = format!("Of {all} {what}, {cold} is cold and {hinted} will be hinted cold.");
+    let headline = format!("Of {all} {what}, {cold} is cold; up to {hinted} gets hinted cold.");
     write_wrapped(out, "", &headline, width)
 }
 
@@ -141,15 +145,23 @@ fn write_cures(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Res
     for miss in funnels.iter().flat_map(|funnel| &funnel.misses) {
         *missed.entry(miss.reason).or_default() += miss.figures;
     }
-    let mut missed = Vec::from_iter(missed);
-    missed.sort_by_key(|(_, figures)| Reverse(figures.bytes.all));
-    if missed.is_empty() {
+    let cure = |(reason, figures): (Reason, Figures)| {
+        (
+            figures.bytes.all,
+            format!("{}: {}.", reason.describe(), reason.cure().unwrap_or_default()),
+        )
+    };
+    let mut cures: Vec<_> = missed.into_iter().map(cure).collect();
+    cures.sort_by_key(|&(bytes, _)| Reverse(bytes));
+    if cures.is_empty() {
         return Ok(());
     }
+    let unattributed = funnels.iter().map(|funnel| funnel.summary.losses.unattributed_bytes());
+    let unattributed = unattributed.fold(0, u128::saturating_add);
+    cures.extend((unattributed > 0).then(|| (unattributed, UNATTRIBUTED_CURE.into())));
     writeln!(out, "\n== What would hint more")?;
-    for (reason, figures) in missed {
-        let advice = format!("{}: {}.", reason.describe(), reason.cure().unwrap_or_default());
-        write_wrapped(out, &format!("{:>9}  ", size(figures.bytes.all)), &advice, width)?;
+    for (bytes, cure) in cures {
+        write_wrapped(out, &format!("{:>9}  ", size(bytes)), &cure, width)?;
     }
     let next = "`report --by caller --sort missed` says where, and `explain` why.";
     write_wrapped(out, "", next, width)

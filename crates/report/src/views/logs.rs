@@ -6,8 +6,8 @@ use memfleet_memprof::ContextId;
 use memfleet_memprof::build_log::BuildLog;
 use serde::Serialize;
 
-use super::ContextRow;
 use super::log_totals::LogRow;
+use super::{ContextRow, Layout};
 use crate::analysis::{Analysis, Measure};
 use crate::logged::{Agreement, Comparison};
 use crate::names::printable;
@@ -16,6 +16,8 @@ use crate::render::{Cell, Members, table, write_wrapped};
 
 /// How many contexts of each kind are named. The view by context has them all.
 const NAMED: usize = 10;
+
+const LAYOUT: Layout = Layout { sorted: Measure::BYTES, with_logs: true, several_programs: false };
 
 /// What a report says of one program's log. It covers all contexts, whatever is selected.
 pub(super) struct LogSection {
@@ -64,12 +66,14 @@ impl LogSection {
         let contexts = |number: usize| counted(number as u128, "logged context");
         if self.unknown_contexts > 0 {
             let unknown = contexts(self.unknown_contexts);
-            warnings.push(format!("the profile lacks {unknown}: the build was given another"));
+            warnings
+                .push(format!("the profile lacks {unknown}: the build was given another profile"));
         }
         if self.resized_contexts > 0 {
             let resized = contexts(self.resized_contexts);
             warnings.push(format!(
-                "the profile has other sizes for {resized}: the build was given another"
+                "the profile has other sizes for {resized}: the build was given another profile, \
+                 or one from llvm-profdata, which does not sum equal stacks"
             ));
         }
         if self.unplaced_cold_bytes > 0 {
@@ -100,11 +104,7 @@ impl LogSection {
             write_wrapped(out, "- ", &remark, width)?;
         }
         self.disagreements.write(out, "Disagreements", width)?;
-        self.unmatched.write(
-            out,
-            "Cold, and never matched by the build (is the profile stale?)",
-            width,
-        )
+        self.unmatched.write(out, "Cold but never matched, as when the profile is stale", width)
     }
 
     pub fn json(&self) -> impl Serialize {
@@ -147,11 +147,11 @@ impl Sample {
         }
         let (contexts, bytes) = (counted(self.contexts, "context"), size(self.bytes));
         writeln!(out, "\n{title}: {contexts} of {bytes}. The largest:")?;
-        table::write(out, &ContextRow::columns(Measure::BYTES, true), &self.largest, width)
+        table::write(out, &ContextRow::columns(LAYOUT), &self.largest, width)
     }
 
     fn json(&self) -> SampleJson<'_> {
-        let columns = ContextRow::columns(Measure::BYTES, true);
+        let columns = ContextRow::columns(LAYOUT);
         let largest = self.largest.iter().map(|row| Members::of(&columns, row)).collect();
         SampleJson { contexts: self.contexts, bytes: self.bytes, largest }
     }

@@ -16,7 +16,7 @@ pub use log_totals::{BuildLogs, LogView, write_logs};
 pub use places::{PlaceRow, Places};
 pub use report::{Report, View};
 pub(crate) use {
-    contexts::hint_name,
-    places::{source_column, spot_columns},
+    contexts::{Layout, hint_name},
+    places::{caller_columns, source_column, spot_columns},
     summary::ThresholdsJson,
 };

@@ -28,6 +28,8 @@ pub struct PlaceRow {
     /// The sum of its contexts.
     pub figures: Figures,
     missed: BTreeMap<Reason, u128>,
+    /// Of a site: the caller with most cold bytes in any one program, and its cold and all bytes.
+    top_caller: Option<(Arc<Spot>, [u128; 2])>,
     /// The number of the last program that added to it.
     last_program: usize,
 }
@@ -36,6 +38,10 @@ impl PlaceRow {
     /// The reason that keeps most of its cold bytes from being hinted cold.
     pub fn miss_reason(&self) -> Option<Reason> {
         self.missed.iter().rev().max_by_key(|&(_, bytes)| bytes).map(|(&reason, _)| reason)
+    }
+
+    fn top_caller(&self) -> &Spot {
+        self.top_caller.as_ref().map_or(&NO_CALLER, |(caller, _)| caller)
     }
 }
 
@@ -94,9 +100,27 @@ impl Places {
                 *missed = missed.saturating_add(figures.bytes.all);
             }
         }
-        // LLVM 19 logs sites rather than contexts.
-        let comparison = analysis.whole_comparison().filter(|_| self.kind == Kind::Site);
-        for &(location, site) in comparison.iter().flat_map(|comparison| &comparison.sites) {
+        if self.kind == Kind::Site {
+            self.add_top_callers(analysis);
+            self.add_logged_sites(analysis);
+        }
+    }
+
+    /// Nearly every site is in `std::allocator`, so its name says little without a caller.
+    fn add_top_callers(&mut self, analysis: &Analysis) {
+        let callers = analysis.callers();
+        let sums = analysis.sum_by(|context| (analysis.site(context), callers[context.0 as usize]));
+        for ((site, caller), Figures { bytes, .. }) in sums {
+            let top = &mut self.row(spot(analysis, Some(site))).top_caller;
+            if top.as_ref().is_none_or(|&(_, most)| [bytes.cold, bytes.all] > most) {
+                *top = Some((spot(analysis, caller), [bytes.cold, bytes.all]));
+            }
+        }
+    }
+
+    /// LLVM 19 logs sites rather than contexts.
+    fn add_logged_sites(&mut self, analysis: &Analysis) {
+        for &(location, site) in analysis.whole_comparison().iter().flat_map(|log| &log.sites) {
             let logged = Figures { logged_cold_bytes: site.cold_bytes, ..Figures::default() };
             self.row(spot(analysis, Some(location))).figures += logged;
         }
@@ -117,6 +141,7 @@ impl Places {
             programs: 0,
             figures: Figures::default(),
             missed: BTreeMap::new(),
+            top_caller: None,
             last_program: 0,
         });
         // A program that came from a profile knows no files, and perhaps no names.
@@ -134,14 +159,19 @@ impl Places {
         let reason = Column::new("miss_reason", |row: &PlaceRow| {
             row.miss_reason().map_or(Cell::Missing, |reason| Cell::Word(reason.name()))
         });
-        let reason = reason.shown("most missed for").ranked(5);
+        let reason = reason.shown("missed for").ranked(3);
         let [function, file, line] = spot_columns(|row: &PlaceRow| &row.spot);
+        let source = source_column(|row: &PlaceRow| &row.spot);
         let (mut columns, trailing) = match self.kind {
-            Kind::Site => (vec![hash.shown("location hash"), function, programs], vec![file, line]),
-            Kind::Caller => (vec![function, file, line], vec![programs]),
+            Kind::Caller => (vec![function, file, line], vec![programs, source]),
+            Kind::Site => {
+                let mut trailing = vec![file, line, source.ranked(6)];
+                trailing.extend(caller_columns(PlaceRow::top_caller));
+                trailing.push(source_column(PlaceRow::top_caller).shown("top caller"));
+                (vec![hash.shown("location hash"), function, programs], trailing)
+            }
         };
         columns.extend(measures.into_iter().chain([reason]).chain(trailing));
-        columns.push(source_column(|row: &PlaceRow| &row.spot));
         columns
     }
 }
@@ -160,7 +190,16 @@ pub(crate) fn spot_columns<R: 'static>(spot: fn(&R) -> &Spot) -> [Column<R>; 3] 
     ]
 }
 
+/// `caller`, `caller_file` and `caller_line`, which a terminal does not show.
+pub(crate) fn caller_columns<R: 'static>(spot: fn(&R) -> &Spot) -> [Column<R>; 3] {
+    [
+        Column::new("caller", move |row| Cell::Function(&spot(row).function)),
+        Column::new("caller_file", move |row| Cell::Text(&spot(row).file)),
+        Column::new("caller_line", move |row| Cell::Count(spot(row).line.into())),
+    ]
+}
+
 /// File and line in one, for a terminal.
 pub(crate) fn source_column<R: 'static>(spot: fn(&R) -> &Spot) -> Column<R> {
-    Column::aside("source", move |row| Cell::Source(&spot(row).file, spot(row).line)).ranked(2)
+    Column::aside("source", move |row| Cell::Source(&spot(row).file, spot(row).line)).ranked(1)
 }

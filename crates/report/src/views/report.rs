@@ -7,7 +7,7 @@ use memfleet_merge::Index;
 
 use super::summary::Summary;
 use super::symbols::SymbolRow;
-use super::{BuildLogs, ContextRow, Funnel, Places, contexts, funnel_text, symbols};
+use super::{BuildLogs, ContextRow, Funnel, Layout, Places, contexts, funnel_text, symbols};
 use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection, for_each_program};
 use crate::hints::write_llvm_lines;
 use crate::render::{Column, Format, Sheet, table};
@@ -118,7 +118,11 @@ impl Report<'_> {
     }
 
     fn write_contexts(&self, summary: &mut Summary, out: &mut dyn Write) -> Result<()> {
-        let columns = ContextRow::columns(self.selection.sorted_by(), self.has_logs());
+        let columns = ContextRow::columns(Layout {
+            sorted: self.selection.sorted_by(),
+            with_logs: self.has_logs(),
+            several_programs: self.selection.programs_in(self.index)?.len() > 1,
+        });
         let Selection { sort, top, .. } = self.selection;
         if sort.is_none() && top.is_none() && !matches!(summary.format, Format::Table { .. }) {
             let sheet = Sheet::begin(out, summary.format, summary.view.name(), columns)?;
