@@ -97,7 +97,12 @@ impl ContextHash {
     /// Hashes a context's locations, innermost first.
     pub fn of(locations: impl IntoIterator<Item = Location>) -> Self {
         let packed: Vec<[u8; 16]> = locations.into_iter().map(Location::to_bytes).collect();
-        Self(first_word(blake3::hash(packed.as_flattened()).as_bytes()))
+        Self::of_packed(&packed)
+    }
+
+    /// The same, given each location's [`Location::to_bytes`].
+    pub fn of_packed(locations: &[[u8; 16]]) -> Self {
+        Self(first_word(blake3::hash(locations.as_flattened()).as_bytes()))
     }
 }
 

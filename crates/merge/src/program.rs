@@ -1,5 +1,7 @@
 //! One program of an index, ready to read.
 
+use std::sync::OnceLock;
+
 use memfleet_memprof::{
     CallId, CallTraits, ContextHash, ContextId, Counters, DataAccess, Frame, Guid, Jagged,
     Location, MAX_INLINE_DEPTH, Step, Usage,
@@ -10,6 +12,9 @@ use crate::layout::{ArchivedHead, ArchivedSymbols, IndexError, Section, copy_out
 use crate::shard::SHARD_CONTEXTS;
 use crate::tally::Tally;
 use crate::{Measurement, Pages, ProgramSummary, Shard};
+
+/// Few contexts have more frames.
+const USUAL_FRAMES: usize = 512;
 
 /// A location of one program. In an index, ids are in the order of their locations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,6 +71,8 @@ pub struct Program<'a> {
     summary: ProgramSummary,
     pub(crate) symbols: &'a ArchivedSymbols,
     frames: Jagged<FrameId>,
+    /// By call: its locations as they are hashed.
+    packed: OnceLock<Jagged<[u8; 16]>>,
     callees: Jagged<Guid>,
     data_access: DataAccess,
     shards: Vec<Shard<'a>>,
@@ -104,6 +111,7 @@ impl<'a> Program<'a> {
             callees: (symbols.calls.iter())
                 .map(|call| call.callees.iter().map(|ranked| Guid(ranked.1.into())))
                 .collect(),
+            packed: OnceLock::new(),
             data_access: copy_out(&head.data_access),
             symbols,
             summary,
@@ -160,7 +168,12 @@ impl<'a> Program<'a> {
 
     /// LLVM's hash of a context. It takes about a microsecond.
     pub fn context_hash(&self, context: ContextId) -> ContextHash {
-        ContextHash::of(self.frames(context).map(|frame| self.location(frame.location())))
+        let pack = |frame: &FrameId| self.location(frame.location()).to_bytes();
+        let calls = || self.frames.iter().map(|frames| frames.iter().map(pack)).collect();
+        let calls = self.packed.get_or_init(calls);
+        let mut packed = Vec::with_capacity(USUAL_FRAMES);
+        self.stack(context).for_each(|step| packed.extend(&calls[step.call().0 as usize]));
+        ContextHash::of_packed(&packed)
     }
 
     /// The sums that decide a context's type.
