@@ -11,9 +11,14 @@ mod support;
 
 mod binaries;
 mod build_log;
+mod diff;
+mod explain;
 mod faults;
 mod laws;
 mod llvm_flags;
+mod made_up;
 mod main_job;
 mod profiles;
+mod report;
+mod report_logs;
 mod visuals;

@@ -17,6 +17,7 @@ mod build_log;
 mod debuginfod;
 mod html;
 mod layouts;
+mod live_heap;
 mod nightly;
 mod pprof;
 mod profiles;

@@ -2,18 +2,19 @@
 
 mod join;
 mod output;
+mod side;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use join::Pair;
-use memfleet_memprof::{ContextId, Thresholds};
-use memfleet_merge::{Index, IndexError, Program};
+use memfleet_memprof::Thresholds;
+use memfleet_merge::{Index, IndexError};
 use rayon::prelude::*;
 use serde::Serialize;
+use side::{Loaded, Side, State, Totals, load};
 
-use crate::analysis::{Analysis, Figures, Selection};
-use crate::hints::Verdict;
+use crate::analysis::Selection;
 use crate::names::printable;
 use crate::render::Label;
 use crate::views::ContextRow;
@@ -51,20 +52,6 @@ struct ProgramDiff {
     changed_hint: Turnover,
 }
 
-/// One program in one index.
-#[derive(Clone, Copy, Default, Serialize)]
-struct Totals {
-    runs: u64,
-    processes: u128,
-    contexts: u128,
-    bytes_per_run: u128,
-    cold_bytes_per_run: u128,
-    hinted_cold_bytes_per_run: u128,
-    live_bytes: u128,
-    cold_live_bytes: u128,
-    hinted_cold_live_bytes: u128,
-}
-
 /// The contexts of a program that changed in one way.
 #[derive(Clone, Copy, Default, Serialize)]
 struct Turnover {
@@ -78,14 +65,6 @@ enum Kind {
     Vanished,
     Type,
     Hint,
-}
-
-/// One context in one index.
-#[derive(Clone, Copy)]
-struct State {
-    verdict: Verdict,
-    bytes_per_run: f64,
-    live_bytes: u128,
 }
 
 struct Change {
@@ -149,7 +128,7 @@ impl Diff {
         let sides = [old.as_ref(), new.as_ref()];
         let mut found: Vec<_> = pairs.into_par_iter().filter_map(|it| change(sides, it)).collect();
         let turnover = |kind| {
-            let sizes = found.iter().filter(|it| it.0 == kind).map(|it| size(&it.1));
+            let sizes = found.iter().filter(|it| it.kind == kind).map(|it| size(&it.states));
             let bytes_per_run = sizes.clone().sum::<f64>().round() as u128;
             Turnover { contexts: sizes.count() as u128, bytes_per_run }
         };
@@ -164,7 +143,7 @@ impl Diff {
         });
 
         let top = selection.top.unwrap_or(usize::MAX);
-        found.par_sort_by_key(|it| Reverse(size(&it.1).to_bits()));
+        found.par_sort_by_key(|it| Reverse(size(&it.states).to_bits()));
         found.truncate(top);
         self.changes.extend(describe(sides, &found));
         self.changes.sort_by_key(|change| Reverse(size(&change.states).to_bits()));
@@ -184,58 +163,12 @@ impl ProgramDiff {
     }
 }
 
-struct Loaded<'a> {
-    program: Program<'a>,
-    /// Of all runs, processes or not.
-    weight: u128,
-}
-
-fn load<'a>(index: &Index<'a>, name: &str) -> Result<Option<Loaded<'a>>, IndexError> {
-    let Some(position) = index.find(name) else { return Ok(None) };
-    let weight: u128 = index.runs(position)?.iter().map(|run| u128::from(run.weight)).sum();
-    Ok(Some(Loaded { program: index.load(position)?, weight: weight.max(1) }))
-}
-
-struct Side<'a> {
-    analysis: Analysis<'a>,
-    weight: u128,
-}
-
-impl<'a> Side<'a> {
-    fn new(loaded: &'a Loaded, thresholds: &Thresholds, selection: &Selection) -> Self {
-        let analysis = Analysis::new(&loaded.program, thresholds, selection);
-        Self { analysis, weight: loaded.weight }
-    }
-
-    fn totals(&self) -> Totals {
-        let Figures { contexts, bytes, live, .. } = self.analysis.sum(self.analysis.selected());
-        let per_run = |bytes: u128| bytes.saturating_add(self.weight / 2) / self.weight;
-        let summary = self.analysis.program().summary();
-        Totals {
-            runs: summary.runs,
-            processes: summary.process_weight,
-            contexts,
-            bytes_per_run: per_run(bytes.all),
-            cold_bytes_per_run: per_run(bytes.cold),
-            hinted_cold_bytes_per_run: per_run(bytes.hinted_cold),
-            live_bytes: live.all,
-            cold_live_bytes: live.cold,
-            hinted_cold_live_bytes: live.hinted_cold,
-        }
-    }
-
-    fn state(&self, context: ContextId) -> State {
-        let figures = self.analysis.figures(context);
-        State {
-            verdict: self.analysis.verdict(context),
-            bytes_per_run: figures.bytes.all as f64 / self.weight as f64,
-            live_bytes: figures.live.all,
-        }
-    }
-}
-
 /// A change whose context has not been named or hashed yet.
-type Found = (Kind, [Option<State>; 2], Pair);
+struct Found {
+    kind: Kind,
+    states: [Option<State>; 2],
+    contexts: Pair,
+}
 
 fn change(sides: [Option<&Side>; 2], pair: Pair) -> Option<Found> {
     let present = [0, 1].map(|at| sides[at].zip(pair[at]));
@@ -249,7 +182,11 @@ fn change(sides: [Option<&Side>; 2], pair: Pair) -> Option<Found> {
     let is_selected =
         |&(side, at): &(&Side, _)| side.analysis.selected().binary_search(&at).is_ok();
     let states = || present.map(|it| it.map(|(side, context)| side.state(context)));
-    present.iter().flatten().any(is_selected).then(|| (kind, states(), pair))
+    present.iter().flatten().any(is_selected).then(|| Found {
+        kind,
+        states: states(),
+        contexts: pair,
+    })
 }
 
 /// What changes are ranked by: the bytes per run of the larger side.
@@ -260,11 +197,11 @@ fn size(states: &[Option<State>; 2]) -> f64 {
 fn describe(sides: [Option<&Side>; 2], found: &[Found]) -> Vec<Change> {
     let named_by = |kind| usize::from(kind != Kind::Vanished);
     let mut rows = [0, 1].map(|at| {
-        let pairs = found.iter().filter(|it| named_by(it.0) == at);
-        let contexts: Vec<_> = pairs.filter_map(|it| it.2[at]).collect();
+        let pairs = found.iter().filter(|it| named_by(it.kind) == at);
+        let contexts: Vec<_> = pairs.filter_map(|it| it.contexts[at]).collect();
         sides[at].map_or(vec![], |side| ContextRow::of(&side.analysis, &contexts)).into_iter()
     });
-    let change = |&(kind, states, _): &Found| {
+    let change = |&Found { kind, states, .. }: &Found| {
         Some(Change { kind, states, context: rows[named_by(kind)].next()? })
     };
     found.iter().filter_map(change).collect()

@@ -62,12 +62,10 @@ fn passing(
 /// Whether `query` is a demangled name: whole, without its details and outer scopes, or as a table
 /// shortened it.
 fn is_called(name: &str, query: &str) -> bool {
-    if name == query {
-        return true;
-    }
     // Parameters that are spelled out choose one overload.
-    if query.ends_with(')') && !query.ends_with("operator()") {
-        return false;
+    if name == query || query.ends_with(')') && !query.ends_with("operator()") {
+        let before = name.strip_suffix(query);
+        return before.is_some_and(|before| before.is_empty() || before.ends_with([':', ' ']));
     }
     let (cut, query) = query.strip_prefix('…').map_or((false, query), |end| (true, end));
     let query = bare_name(query);
@@ -95,7 +93,9 @@ mod tests {
     #[test]
     fn a_function_answers_to_the_names_that_reports_give_it() {
         let name = "void shop::Cache<int>::grow(int)";
-        for query in [name, "grow", "Cache::grow", "shop::Cache<…>::grow", "…che<…>::grow"] {
+        for query in
+            [name, "grow", "grow(int)", "Cache::grow", "shop::Cache<…>::grow", "…che<…>::grow"]
+        {
             assert!(is_called(name, query), "{query}");
         }
         for query in ["row", "Cache", "int", "shop::Cache<int>::grow(long)", "…", ""] {

@@ -14,7 +14,7 @@ const GAP: &str = "  ";
 const ROOMY_NAME: usize = 32;
 
 /// Lines overflow rather than leave names less than this.
-const NARROWEST_NAME: usize = 24;
+const NARROWEST_NAME: usize = 16;
 
 /// A file and line may take this part of the width.
 const SOURCE_SHARE: usize = 4;
