@@ -50,5 +50,5 @@ impl TextFormat {
 pub fn table_width() -> usize {
     let terminal =
         terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-    terminal.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok()).unwrap_or(160)
+    terminal.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok()).unwrap_or(200)
 }

@@ -22,6 +22,9 @@ pub struct SelectionArgs {
     /// Only contexts of these types
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = alloc_type())]
     types: Vec<AllocType>,
+    /// Look past functions and files that match, such as allocation wrappers, to name a caller
+    #[arg(long, value_name = "REGEX")]
+    skip: Option<Regex>,
     /// List only this many rows, or `all` [default: 20 in a table, else all]
     #[arg(long, value_name = "N", value_parser = row_count)]
     top: Option<usize>,
@@ -33,6 +36,7 @@ impl SelectionArgs {
             programs: self.program.clone(),
             focus: self.focus.clone(),
             types: self.types.clone(),
+            skip: self.skip.clone(),
             sort: None,
             top: self.top.or(is_table.then_some(TABLE_ROWS)),
         }

@@ -101,6 +101,8 @@ fn a_caller_is_the_first_frame_outside_system_code() {
     sandbox.write("p.yaml", profile(&[SHOP[3], ("_ZNSt6thread3runEv:1:1", 8)]));
     let rows = sandbox.run("memfleet report p.yaml --by caller --format csv").csv();
     assert_eq!(pick(&rows, "function bytes"), ["shop::load() 51", "(system code only) 8"]);
+    let rows = sandbox.run("memfleet report p.yaml --by caller --skip ^shop:: --format csv").csv();
+    assert_eq!(pick(&rows, "function bytes")[0], "main 51");
 }
 
 #[test]

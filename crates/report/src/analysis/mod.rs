@@ -18,6 +18,7 @@ use memfleet_memprof::build_log::BuildLog;
 use memfleet_memprof::{AllocType, ContextId, Thresholds};
 use memfleet_merge::{Index, IndexError, LocationId, Program};
 use rayon::prelude::*;
+use regex::Regex;
 pub use selection::{Selection, find_program, list_programs};
 pub use stacks::innermost;
 
@@ -79,6 +80,7 @@ pub struct Analysis<'a> {
     live: WholeLiveBytes,
     comparison: Option<Comparison>,
     selected: Vec<ContextId>,
+    skip: Option<Regex>,
     callers: OnceLock<Vec<Option<LocationId>>>,
 }
 
@@ -98,6 +100,7 @@ impl<'a> Analysis<'a> {
             live,
             comparison: None,
             selected,
+            skip: selection.skip.clone(),
             callers: OnceLock::new(),
         }
     }
@@ -166,14 +169,22 @@ impl<'a> Analysis<'a> {
         self.program.frames(context).next().expect("stacks are not empty").location()
     }
 
-    /// By context, its first location outside the standard library and system headers.
+    /// By context, its first location that is neither system code nor to be skipped.
     pub fn callers(&self) -> &[Option<LocationId>] {
         if let Some(callers) = self.callers.get() {
             return callers;
         }
         // Not inside `get_or_init`: a thread that waits for its tasks may take one that asks again.
-        let callers = innermost(self.program, |location| !self.names.is_system(location));
+        let callers = innermost(self.program, |location| !self.is_skipped(location));
         self.callers.get_or_init(|| callers)
+    }
+
+    fn is_skipped(&self, location: LocationId) -> bool {
+        let is_wrapper = |skip: &Regex| {
+            skip.is_match(self.names.function(location))
+                || skip.is_match(self.program.place(location).file)
+        };
+        self.names.is_system(location) || self.skip.as_ref().is_some_and(is_wrapper)
     }
 
     /// What one context amounts to.

@@ -22,6 +22,8 @@ pub struct Selection {
     pub focus: Option<Regex>,
     /// Only contexts of these types, unless it is empty.
     pub types: Vec<AllocType>,
+    /// Functions and files that are passed over like system code when a caller is looked for.
+    pub skip: Option<Regex>,
     /// What rows are sorted by, largest first. Cold bytes, if nothing is given.
     pub sort: Option<Measure>,
     /// Only this many rows. Totals still cover all.

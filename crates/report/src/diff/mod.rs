@@ -104,6 +104,7 @@ impl Diff {
             let new = load(new, name).map_err(DiffError::New)?;
             diff.add(name, [old.as_ref(), new.as_ref()], selection);
         }
+        diff.sort();
         Ok(diff)
     }
 
@@ -143,11 +144,17 @@ impl Diff {
         });
 
         let top = selection.top.unwrap_or(usize::MAX);
-        found.par_sort_by_key(|it| Reverse(size(&it.states).to_bits()));
+        found.sort_by_cached_key(|it| Reverse(size(&it.states).to_bits()));
         found.truncate(top);
         self.changes.extend(describe(sides, &found));
-        self.changes.sort_by_key(|change| Reverse(size(&change.states).to_bits()));
-        self.changes.truncate(top);
+        if self.changes.len() > top {
+            self.sort();
+            self.changes.truncate(top);
+        }
+    }
+
+    fn sort(&mut self) {
+        self.changes.sort_by_cached_key(|change| Reverse(size(&change.states).to_bits()));
     }
 }
 

@@ -15,7 +15,7 @@ use crate::render::{Cell, Column, Label, table, write_wrapped};
 /// The most builds that a headline names.
 const BUILDS_NAMED: usize = 3;
 
-const UNATTRIBUTED_CURE: &str = "unattributed, cold or not: compile the allocating code into the \
+const UNATTRIBUTED_CURE: &str = "unattributed, cold or not. Cure: compile the allocating code into the \
     program. Before C++20, std::string allocates in libstdc++.so. Merge with -b /usr/lib to see \
     which libraries these are.";
 
@@ -148,7 +148,7 @@ fn write_cures(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Res
     let cure = |(reason, figures): (Reason, Figures)| {
         (
             figures.bytes.all,
-            format!("{}: {}.", reason.describe(), reason.cure().unwrap_or_default()),
+            format!("{}. Cure: {}.", reason.describe(), reason.cure().unwrap_or_default()),
         )
     };
     let mut cures: Vec<_> = missed.into_iter().map(cure).collect();
