@@ -51,9 +51,13 @@ impl Elf {
         self.bytes.verify()
     }
 
-    /// Takes the file's pages out of this process's memory, until they are read again.
-    pub fn release(&self) {
-        self.bytes.release(&self.bytes);
+    /// Takes a part of the file out of memory until it is read again. Other bytes are left alone.
+    pub fn release(&self, part: &[u8]) {
+        self.bytes.release(part);
+    }
+
+    pub fn release_all(&self) {
+        self.release(&self.bytes);
     }
 
     pub fn section(&self, name: &str) -> Option<&Section> {

@@ -7,7 +7,7 @@ use gimli::{AttributeValue, DwarfFileType, UnitHeader, UnitOffset};
 use memfleet_memprof::Blindness;
 use rayon::prelude::*;
 
-use super::frames::{self, LineTable};
+use super::frames::{Finder, LineTable};
 use super::sections::DebugFile;
 use super::split::{SplitFiles, SplitUnit};
 use super::unit::{Unit, UnitRef, code_units};
@@ -32,6 +32,7 @@ struct Sources {
 }
 
 pub(super) struct Units<'a> {
+    file: &'a Elf,
     dwarf: Dwarf<'a>,
     split: &'a SplitFiles,
     code_start: u64,
@@ -98,7 +99,8 @@ impl<'a> Units<'a> {
             split: OnceLock::new(),
             lines: OnceLock::new(),
         });
-        Ok(Self { dwarf, split: &sources.split, code_start, slots: slots.collect(), map })
+        let (file, split) = (&*sources.linked.elf, &sources.split);
+        Ok(Self { file, dwarf, split, code_start, slots: slots.collect(), map })
     }
 
     fn resolve(&self, addresses: &[u64]) -> Result<Vec<Resolved>, Damage> {
@@ -123,21 +125,31 @@ impl<'a> Units<'a> {
     fn resolve_in(&self, index: usize, addresses: &[u64]) -> Result<Vec<Resolved>, Damage> {
         let slot = &self.slots[index];
         let linked = self.unit(slot)?;
-        let mut entries = linked;
+        let (mut entries, mut file) = (linked, self.file);
         if linked.unit.is_skeleton() {
             // A skeleton may list some inlined calls itself, but only some: its stacks would differ.
             match slot.split.get_or_init(|| self.split.find(index, linked).map(Box::new)) {
-                Some(split) => (entries.dwarf, entries.unit) = (&split.dwarf, &split.unit),
+                Some(split) => {
+                    (entries.dwarf, entries.unit, file) = (&split.dwarf, &split.unit, split.file)
+                }
                 None => return Ok(blind(addresses, Blindness::MissingDwo)),
             }
         }
+        let first_visit = slot.lines.get().is_none();
         let lines = || {
             let table = slot.lines.get_or_init(|| Ok(LineTable::read(linked)?.map(Box::new)));
             table.as_ref().map(Option::as_deref).map_err(Damage::clone)
         };
         let (outline, lines) = rayon::join(|| entries.outline(), lines);
-        frames::Finder { units: self, linked, entries, outline: outline?, lines: lines? }
-            .resolve(addresses)
+        let finder = Finder { units: self, linked, entries, outline: outline?, lines: lines? };
+        let resolved = finder.resolve(addresses);
+        // All of the unit has been passed over, and later addresses need only little of it.
+        if first_visit {
+            let header = &entries.unit.gimli.header;
+            file.release(header.range_from(header.root_offset()..)?.slice());
+            finder.lines.inspect(|table| self.file.release(table.lines.program()));
+        }
+        resolved
     }
 
     fn unit<'r>(&'r self, slot: &'r Slot<'a>) -> Result<UnitRef<'r, 'a>, Damage> {

@@ -22,7 +22,7 @@ const TASK: usize = 512;
 
 /// A unit's line program and the files that it and the unit's inlined calls refer to.
 pub(super) struct LineTable<'a> {
-    lines: Lines<'a>,
+    pub lines: Lines<'a>,
     files: Files<'a>,
 }
 

@@ -68,6 +68,10 @@ impl<'a> Lines<'a> {
         Ok(lines)
     }
 
+    pub fn program(&self) -> &'a [u8] {
+        self.program
+    }
+
     /// The last row at or before each of the sorted `addresses`, or an empty one if there is none.
     pub fn rows(&self, addresses: &[u64]) -> Result<Vec<Row>, Damage> {
         let mut rows = Vec::with_capacity(addresses.len());

@@ -29,10 +29,13 @@ use rayon::prelude::*;
 use self::calls::Code;
 use self::debug_info::DebugInfo;
 use crate::BinaryError;
-use crate::binaries::{Parts, SplitPlaces};
+use crate::binaries::{Elf, Parts, SplitPlaces};
 
 type Bytes<'a> = gimli::EndianSlice<'a, gimli::LittleEndian>;
 type Dwarf<'a> = gimli::Dwarf<Bytes<'a>>;
+
+/// So many addresses touch enough of the DWARF that its pages are given back before code is read.
+const LARGE_BATCH: usize = 2048;
 
 /// Why debug info cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -96,6 +99,9 @@ impl Build {
             None => Ok(blind(addresses, Blindness::NotInstrumented)),
         };
         let resolved = resolved.map(|mut resolved| {
+            if addresses.len() >= LARGE_BATCH {
+                self.release();
+            }
             if self.parts.instrumented {
                 runtime::mark_entry_points(&self.parts, addresses, &mut resolved);
             }
@@ -103,7 +109,7 @@ impl Build {
             resolved
         });
         // Later batches bring few new addresses, and would hold all these pages for nothing.
-        self.parts.files().for_each(|file| file.release());
+        self.release();
         self.verified(resolved)
     }
 
@@ -130,6 +136,10 @@ impl Build {
                 }
             },
         );
+    }
+
+    fn release(&self) {
+        self.parts.files().for_each(Elf::release_all);
     }
 
     /// A file that changed explains any damage, and spoils any result.

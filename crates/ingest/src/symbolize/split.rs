@@ -29,6 +29,7 @@ struct Package {
 
 /// The half of a unit that has its functions.
 pub(super) struct SplitUnit<'a> {
+    pub file: &'a Elf,
     pub dwarf: Dwarf<'a>,
     pub unit: Unit<'a>,
 }
@@ -93,7 +94,7 @@ impl Package {
         };
         let mut dwarf = Dwarf::load(own_share).ok()?;
         dwarf.make_dwo(skeleton.dwarf);
-        matching_unit(dwarf, root)
+        matching_unit(file, dwarf, root)
     }
 }
 
@@ -108,15 +109,19 @@ fn in_object<'a>(
 ) -> Option<SplitUnit<'a>> {
     let mut dwarf = file.dwarf();
     dwarf.make_dwo(linked);
-    matching_unit(dwarf, skeleton)
+    matching_unit(file, dwarf, skeleton)
 }
 
-fn matching_unit<'a>(dwarf: Dwarf<'a>, skeleton: &gimli::Unit<Bytes<'a>>) -> Option<SplitUnit<'a>> {
+fn matching_unit<'a>(
+    file: &'a DebugFile,
+    dwarf: Dwarf<'a>,
+    skeleton: &gimli::Unit<Bytes<'a>>,
+) -> Option<SplitUnit<'a>> {
     let headers = code_units(&dwarf).ok()?.into_iter();
     let mut unit = (headers.filter_map(|header| Unit::read(&dwarf, header).ok()))
         .find(|unit| unit.gimli.dwo_id == skeleton.dwo_id)?;
     unit.gimli.copy_relocated_attributes(skeleton);
-    Some(SplitUnit { dwarf, unit })
+    Some(SplitUnit { file: &file.elf, dwarf, unit })
 }
 
 fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> Result<(&'a Path, &'a Path), Damage> {
