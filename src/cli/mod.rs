@@ -1,5 +1,6 @@
 //! The command line: one file per command, and the argument groups that they share.
 
+mod advise;
 mod build_logs;
 mod classify;
 mod destination;
@@ -55,6 +56,7 @@ enum Command {
     Merge(merge::Args),
     Report(report::Args),
     Explain(explain::Args),
+    Advise(advise::Args),
     Diff(diff::Args),
     Export(export::Args),
     Show(show::Args),
@@ -77,6 +79,7 @@ pub fn main() -> ExitCode {
         Command::Merge(args) => args.run(&timings),
         Command::Report(args) => args.run(&timings),
         Command::Explain(args) => args.run(&timings),
+        Command::Advise(args) => args.run(&timings),
         Command::Diff(args) => args.run(&timings),
         Command::Export(args) => args.run(&timings),
         Command::Show(args) => args.run(&timings),

@@ -1,5 +1,6 @@
 //! Hint prediction, exports and reports over a memfleet index.
 
+pub mod advise;
 pub mod analysis;
 pub mod diff;
 pub mod explain;
