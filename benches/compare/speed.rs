@@ -77,7 +77,9 @@ pub fn run(method: &Method, corpus: &Path, workloads: &[Workload], scratch: &Pat
         rows.push(row);
     }
     print_threads(&rows, method);
-    print_indexes(&rows);
+    if rows.iter().any(|row| row.show.is_some()) {
+        print_indexes(&rows);
+    }
     print_phases(&rows);
     print_hashing(&rows);
     Ok(())
