@@ -219,3 +219,17 @@ fn the_extension_picks_the_format_and_a_failure_writes_nothing() {
     sandbox.run("memfleet report fleet.mfi --focus (").exits(2).says("unclosed group");
     sandbox.run("memfleet report fleet.mfi --sort size").exits(2).says("hinted_cold_bytes");
 }
+
+#[test]
+fn a_damaged_program_stops_a_listing_before_its_first_row() {
+    let sandbox = fleet();
+    let mut index = sandbox.read("fleet.mfi");
+    let in_inbox = index.windows(7).position(|name| name == b"Mailbox").unwrap();
+    index[in_inbox] ^= 1;
+    sandbox.write("fleet.mfi", index);
+    for flags in ["--by context --format csv", "--format llvm"] {
+        let ran = sandbox.run(&format!("memfleet report fleet.mfi {flags}"));
+        assert_eq!(ran.exits(1).says("fleet.mfi: the index is damaged").stdout, "");
+    }
+    sandbox.run("memfleet report fleet.mfi --program atlas").succeeds();
+}

@@ -62,8 +62,6 @@ type Result<T> = std::result::Result<T, ReportError>;
 impl Report<'_> {
     /// Writes one view. Returns warnings about the logs that its format had no place for.
     pub fn write(&self, view: View, format: Format, out: &mut dyn Write) -> Result<Vec<String>> {
-        // A wrong name must be found before the first line is written.
-        self.selection.programs_in(self.index)?;
         let mut summary = Summary::new(*self, view, format);
         match view {
             View::Funnel | View::Program => self.write_programs(&mut summary, out)?,
@@ -77,6 +75,7 @@ impl Report<'_> {
 
     /// Writes the decisions as LLVM 22's `MemProf hinting:` lines, program by program.
     pub fn write_llvm(&self, out: &mut dyn Write) -> Result<()> {
+        self.check()?;
         let mut selection = self.selection.clone();
         for_each_program(self.index, self.thresholds, self.selection, |analysis| {
             let has_line = |context| analysis.verdict(context).hint.is_some();
@@ -125,6 +124,7 @@ impl Report<'_> {
         });
         let Selection { sort, top, .. } = self.selection;
         if sort.is_none() && top.is_none() && !matches!(summary.format, Format::Table { .. }) {
+            self.check()?;
             let sheet = Sheet::begin(out, summary.format, summary.view.name(), columns)?;
             return self.stream_contexts(summary, sheet);
         }
@@ -160,6 +160,12 @@ impl Report<'_> {
             rows.extend(SymbolRow::of(&self.index.load(position)?, self.selection));
         }
         Ok(symbols::write(rows, self.selection, format, out)?)
+    }
+
+    /// Finds a wrong name or a damaged program before a stream of rows has begun.
+    fn check(&self) -> Result<()> {
+        let mut positions = self.selection.programs_in(self.index)?.into_iter();
+        Ok(positions.try_for_each(|position| self.index.load(position).map(drop))?)
     }
 
     fn analyze(
