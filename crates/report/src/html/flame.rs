@@ -114,6 +114,7 @@ impl Flame {
 
 /// Adds contexts that are either all missed or none.
 fn add(colours: &mut Colours, bytes: Split, missed: bool) {
-    colours[0] += bytes.hinted_cold;
-    colours[if missed { 1 } else { 2 }] += bytes.all - bytes.hinted_cold;
+    let unhinted = if missed { 1 } else { 2 };
+    colours[0] = colours[0].saturating_add(bytes.hinted_cold);
+    colours[unhinted] = colours[unhinted].saturating_add(bytes.all - bytes.hinted_cold);
 }

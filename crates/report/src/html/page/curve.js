@@ -1,6 +1,6 @@
 // Cold bytes against the lifetime threshold, which runs on a logarithmic scale.
 
-const PLOT = { left: 62, right: 602, top: 24, bottom: 194 };
+const PLOT = { left: 62, right: 592, top: 24, bottom: 194 };
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS(find("#curve svg").namespaceURI, tag);
@@ -22,10 +22,10 @@ function secondTicks(shortest, longest, x) {
   const ticks = [shortest];
   for (let power = 1; power <= longest; power *= 10) {
     for (const seconds of [power, 2 * power, 5 * power]) {
-      if (seconds <= longest && x(seconds) - x(ticks.at(-1)) > 44) ticks.push(seconds);
+      if (seconds <= longest && x(seconds) - x(ticks.at(-1)) > 56) ticks.push(seconds);
     }
   }
-  return x(longest) - x(ticks.at(-1)) > 30 ? [...ticks, longest] : ticks;
+  return x(longest) - x(ticks.at(-1)) > 8 * `${longest} s`.length ? [...ticks, longest] : ticks;
 }
 
 function showCurve(program, measure) {
