@@ -7,6 +7,11 @@ use std::path::{Path, PathBuf};
 
 use memfleet_memprof::BuildId;
 
+/// What spreadsheets put between columns.
+const SEPARATORS: &[u8] = b",;\t";
+/// The same, and a space.
+const PADDING: &[u8] = b",;\t ";
+
 /// A file or directory to merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
@@ -25,7 +30,7 @@ impl<P: Into<PathBuf>> From<P> for Input {
 impl Input {
     /// Reads `WEIGHT,PATH`.
     pub fn weighted(text: &OsStr) -> Result<Self, String> {
-        let (weight, path) = split(text.as_bytes(), b",").ok_or("expected WEIGHT,PATH")?;
+        let (weight, path) = split(text.as_bytes(), SEPARATORS).ok_or("expected WEIGHT,PATH")?;
         let weight = String::from_utf8_lossy(weight);
         match weight.parse() {
             Ok(0) | Err(_) => Err(format!("the weight {weight:?} is not a positive integer")),
@@ -59,9 +64,9 @@ pub enum ListError {
 pub fn read_input_list(path: &Path) -> Result<Vec<Input>, ListError> {
     let mut inputs = Vec::new();
     for_each_line(path, |line| {
-        // A comma is part of the path if there is such a file.
+        // A separator is part of the path if there is such a file.
         let whole = Path::new(OsStr::from_bytes(unquote(line)));
-        let is_plain = !line.contains(&b',') || whole.exists();
+        let is_plain = split(line, SEPARATORS).is_none() || whole.exists();
         inputs.push(if is_plain {
             whole.into()
         } else {
@@ -77,10 +82,15 @@ pub fn read_program_map(path: &Path) -> Result<HashMap<BuildId, String>, ListErr
     let mut names = HashMap::new();
     for_each_line(path, |line| {
         let comment = line.windows(2).position(|it| it[0].is_ascii_whitespace() && it[1] == b'#');
-        let (id, name) = split(&line[..comment.unwrap_or(line.len())], b" \t,;")
+        let (id, name) = split(&line[..comment.unwrap_or(line.len())], PADDING)
             .filter(|(id, name)| !id.is_empty() && !name.is_empty())
             .ok_or("expected a build id and a program name")?;
-        let name = str::from_utf8(name).map_err(|_| "the name is not UTF-8")?;
+        let is_quoted = line.contains(&b'"') && !name.contains(&b'"');
+        if !is_quoted && name.iter().any(|byte| SEPARATORS.contains(byte)) {
+            return Err("expected two columns; put quotes around a name with a comma".into());
+        }
+        let name = str::from_utf8(name).ok().filter(|name| !name.contains(char::is_control));
+        let name = name.ok_or("the name is not printable UTF-8")?;
         let id = String::from_utf8_lossy(id);
         let id: BuildId = id.parse().map_err(|_| format!("{id:?} is not a build id in hex"))?;
         match names.insert(id.clone(), name.to_owned()) {
@@ -104,7 +114,7 @@ fn for_each_line(
     }
     for (line, number) in bytes.split(|&byte| byte == b'\n').zip(1..) {
         for record in line.split(|&byte| byte == b'\r') {
-            let trimmed = trim(record, b" \t,;");
+            let trimmed = trim(record, PADDING);
             if !trimmed.is_empty() && !trimmed.starts_with(b"#") {
                 let column = 1 + record.len() - record.trim_ascii_start().len();
                 let at = |cause| ListError::Line { path: path.into(), line: number, column, cause };

@@ -62,6 +62,8 @@ fn as_people_save(clean: &str) -> Vec<Vec<u8>> {
         clean.replace('\n', "\r"),
         clean.replace('\n', " \t\n  "),
         clean.replace('\n', ",\n,,\n"),
+        clean.replacen("7,", "7;", 1),
+        clean.replacen("7,", "7\t", 1),
         clean.trim_end().to_owned(),
     ];
     texts.map(String::into_bytes).into_iter().chain([utf_16]).collect()
@@ -90,16 +92,20 @@ fn a_program_map_gives_the_same_names_however_it_is_saved() {
     sandbox.write("map", "");
     let id = scan().csv()[0]["build"].clone();
     let lines = [
-        format!("{}\tmail, in", id.to_uppercase()),
-        format!("\"{id}\",\"mail, in\""),
-        format!("{id};mail, in"),
-        format!("{id} mail, in  # since May"),
+        format!("{}\tmail box", id.to_uppercase()),
+        format!("\"{id}\",\"mail box\""),
+        format!("{id};mail box"),
+        format!("{id} mail box  # since May"),
     ];
-    let clean = format!("{id} mail, in\n00 other\n");
+    let clean = format!("{id} mail box\n00 other\n");
     for map in as_people_save(&clean).into_iter().chain(lines.map(String::into_bytes)) {
         sandbox.write("map", &map);
-        assert_eq!(scan().csv()[0]["program"], "mail, in", "{map:?}");
+        assert_eq!(scan().csv()[0]["program"], "mail box", "{map:?}");
     }
+    sandbox.write("map", format!("{id},\"mail, in\"\n"));
+    assert_eq!(scan().csv()[0]["program"], "mail, in");
+    sandbox.write("map", format!("{id},mail,since May\n"));
+    scan().exits(1).says("expected two columns");
     sandbox.write("map", format!("{id} one\n{id} two\n"));
     scan().exits(1).says("map:2:1: ").says("already named \"one\"");
 }
