@@ -1,5 +1,6 @@
 //! An index that is ready to read, from a file or from a merge in memory.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
 use memfleet_ingest::{Contents, InputError};
@@ -46,6 +47,16 @@ impl IndexFile {
     /// Fails if the file was changed in place since it was opened, which spoils what was read.
     pub fn verify(&self) -> Result<(), IndexFileError> {
         Ok(self.contents.verify().map_err(InputError::from)?)
+    }
+
+    /// Runs `read`, and verifies the file after it.
+    ///
+    /// Sections are checked once and then trusted, so `read` may panic if they turn to zeros under it.
+    /// That becomes the file's error. Any other panic goes on.
+    pub fn read<T>(&self, read: impl FnOnce(&Index) -> T) -> Result<T, IndexFileError> {
+        let result = catch_unwind(AssertUnwindSafe(|| self.index().map(|index| read(&index))));
+        self.verify()?;
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 }
 

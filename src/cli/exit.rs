@@ -1,8 +1,11 @@
 //! How a command ends, and how it speaks on stderr.
 
+use std::backtrace::Backtrace;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 use memfleet::report::names::printable;
 
@@ -25,6 +28,18 @@ pub fn say(line: impl Display) {
 pub fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
     number.filter(|it| (0.0..=100.0).contains(it)).ok_or("expected a number from 0 to 100")
+}
+
+/// Runs a command, and prints a panic only if it gets this far. One that an index caused by changing
+/// under the command is caught on the way, and becomes that file's error.
+pub fn with_panics_held_back<T>(command: impl FnOnce() -> T) -> T {
+    static REPORT: Mutex<String> = Mutex::new(String::new());
+    let report = || REPORT.lock().unwrap_or_else(PoisonError::into_inner);
+    panic::set_hook(Box::new(move |info| *report() = format!("{info}\n{}", Backtrace::capture())));
+    panic::catch_unwind(AssertUnwindSafe(command)).unwrap_or_else(|panic| {
+        let _ = writeln!(io::stderr(), "error: this is a bug: memfleet {}", report());
+        panic::resume_unwind(panic)
+    })
 }
 
 pub fn conclude(result: anyhow::Result<()>) -> ExitCode {

@@ -150,11 +150,9 @@ pub fn with_index<T>(
 ) -> Result<T> {
     let _rendering = timings.start(Phase::Render);
     let name = || file.path().display().to_string();
-    let index = file.index().with_context(name)?;
-    let result = read(&index);
-    file.verify().with_context(name)?;
-    result.map_err(|error| match index.is_found_damaged() {
+    let blame = |index: &Index, error: anyhow::Error| match index.is_found_damaged() {
         true => error.context(name()),
         false => error,
-    })
+    };
+    file.read(|index| read(index).map_err(|error| blame(index, error))).with_context(name)?
 }

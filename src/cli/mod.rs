@@ -69,6 +69,10 @@ fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    exit::with_panics_held_back(run)
+}
+
+fn run() -> ExitCode {
     let started = Instant::now();
     let matches = command().get_matches_from(llvm_flags::respell(std::env::args_os()));
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());

@@ -1,6 +1,7 @@
 //! One pass over the sound inputs, program by program.
 
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use memfleet_ingest::{Binaries, DumpFile, Fold, Ledger as _, Phase};
 use memfleet_memprof::{BuildId, Sink};
@@ -10,7 +11,7 @@ use super::ledger::{Hindsight, Ledger};
 use super::plan::{Indexes, Sources, homes_for_profiles, map_indexes, plan};
 use super::profiles::Profiles;
 use super::{Merge, MergeError, Outcome};
-use crate::Fate;
+use crate::{Fate, IndexFile};
 
 pub(super) struct Attempt<'a> {
     merge: &'a Merge<'a>,
@@ -33,12 +34,28 @@ impl<'a> Attempt<'a> {
     }
 
     /// Writes an index. `None` if it cannot stand, and another attempt is needed.
-    pub fn run<W: Write + Send>(self, output: W) -> Result<Option<W>, MergeError> {
+    pub fn run<W: Write + Send>(mut self, output: W) -> Result<Option<W>, MergeError> {
+        let reading = self.merge.timings().start(Phase::Read);
+        let mapped = map_indexes(&mut self.outcome.inputs);
+        drop(reading);
+        // As in `IndexFile::read`, an index that turns to zeros may cause a panic, and is then to blame.
+        catch_unwind(AssertUnwindSafe(|| self.write(&mapped, output))).unwrap_or_else(|panic| {
+            let changed = mapped.iter().find_map(|(input, it)| Some((input, it.verify().err()?)));
+            let Some((&input, error)) = changed else { resume_unwind(panic) };
+            self.outcome.inputs[input].fate = Fate::Skipped(error.to_string());
+            Ok(None)
+        })
+    }
+
+    fn write<W: Write + Send>(
+        &mut self,
+        mapped: &[(usize, IndexFile)],
+        output: W,
+    ) -> Result<Option<W>, MergeError> {
         let Self { merge, binaries, outcome, hindsight } = self;
         let files = &mut outcome.inputs;
         let reading = merge.timings().start(Phase::Read);
-        let mapped = map_indexes(files);
-        let indexes = Indexes::open(&mapped, files)?;
+        let indexes = Indexes::open(mapped, files)?;
         drop(reading);
         let mut programs = plan(files, &indexes, &merge.naming, binaries);
         let mut profiles = Profiles::among(files, merge);

@@ -1,6 +1,7 @@
 //! What docs/promises.md promises of a job that is left alone.
 
 mod bad_inputs;
+mod changing_files;
 mod damaged_index;
 mod gates;
 mod limits;
