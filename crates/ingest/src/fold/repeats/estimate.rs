@@ -9,8 +9,8 @@ use memfleet_memprof::raw::Mib;
 /// The runtime lists a larger block only once it is freed, unless it is over-aligned.
 const LARGEST_LISTED_LIVE: f64 = (128 * 1024 - 32) as f64;
 
-/// How much fuller than on average a batch or a queue may plausibly be at a dump.
-const FULLEST: f64 = 2.5;
+/// How much fuller or emptier than on average a batch or a queue may plausibly be at a dump.
+const SWING: f64 = 2.5;
 
 /// An entry's blocks, with times in milliseconds.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,13 +72,24 @@ pub(super) fn repeats<'a>(
     sightings: &'a [Sighting],
     times: &'a [DumpTime],
 ) -> impl Iterator<Item = Repeats> + 'a {
-    let same_work = does_same_work(sightings);
-    let mut history = History { first: sightings[0], same_work, hoards: false, mean_live: None };
-    sightings.windows(2).map(move |it| {
-        let pair = Pair { earlier: it[0], later: it[1], dumped: times[it[0].dump] };
+    let pair = |it: &[Sighting]| Pair { earlier: it[0], later: it[1], dumped: times[it[0].dump] };
+    let pairs = sightings.windows(2).map(pair);
+    let mut history = History {
+        holds_batches: pairs.clone().any(|it| it.is_one_batch() && it.fewest() > 0.0),
+        first: sightings[0],
+        same_work: does_same_work(sightings),
+        rests_at_dumps: rests_at_dumps(sightings, times),
+        ..History::default()
+    };
+    pairs.map(move |pair| {
         let found = pair.proven().unwrap_or_else(|| history.estimate(&pair));
         history.hoards = pair.keeps_all() && pair.oldest_lives_on();
         history.mean_live = Some(pair.mean_live());
+        history.repeated = match found {
+            Repeats::All => pair.later.blocks,
+            Repeats::None => 0.0,
+            Repeats::Oldest(blocks) | Repeats::Youngest(blocks) => blocks as f64,
+        };
         found
     })
 }
@@ -90,15 +101,28 @@ fn does_same_work(sightings: &[Sighting]) -> bool {
     })
 }
 
-/// What a stack's earlier entries say.
+/// Whether a stack was once busy right up to a dump and yet had no block live, as the next one shows.
+fn rests_at_dumps(sightings: &[Sighting], times: &[DumpTime]) -> bool {
+    let next_dumps = sightings[1..].iter().map(|it| it.dump).chain([times.len()]);
+    let mut with_next = sightings.iter().zip(next_dumps);
+    with_next.any(|(it, next)| next > it.dump + 1 && it.last_seen >= times[it.dump].earliest_start)
+}
+
+/// What a stack's other entries say.
+#[derive(Default)]
 struct History {
     /// It repeats nothing.
     first: Sighting,
     same_work: bool,
+    rests_at_dumps: bool,
+    /// Whether a batch was ever shown to be live at a dump.
+    holds_batches: bool,
     /// Whether the stack freed nothing in the interval before.
     hoards: bool,
     /// See [`Pair::mean_live`], for that interval.
     mean_live: Option<f64>,
+    /// The blocks that the earlier entry repeated.
+    repeated: f64,
 }
 
 impl History {
@@ -111,11 +135,24 @@ impl History {
         }
         let has_survivors = pair.oldest_lives_on() && pair.mean_live() >= 1.0;
         let by_time = if has_survivors { self.survivors(pair) } else { pair.queue_length() };
+        // The first interval may have done other work, which the times then give away.
+        let plausible = pair.fewest() * by_time / SWING..=by_time * SWING;
         let by_count = Some(later.blocks - self.first.blocks)
-            .filter(|count| self.same_work && (0.0..=FULLEST * by_time).contains(count));
-        let blocks = by_count.unwrap_or(by_time).max(pair.fewest());
+            .filter(|count| self.same_work && plausible.contains(count));
+        let blocks = by_count.or(self.whole_batch(pair)).unwrap_or(by_time).max(pair.fewest());
         let blocks = blocks.min(earlier.blocks).min(later.blocks).round() as u64;
         if has_survivors { Repeats::Oldest(blocks) } else { Repeats::Youngest(blocks) }
+    }
+
+    /// A dump in the middle of a flow cuts some lives short. If it did not, it came between batches, or
+    /// while the interval's one batch was held.
+    fn whole_batch(&self, pair: &Pair) -> Option<f64> {
+        let earlier = &pair.earlier;
+        if self.holds_batches && pair.is_one_batch() {
+            return Some(earlier.blocks - self.repeated);
+        }
+        let none_cut = 4.0 * earlier.shortest * earlier.blocks > earlier.total_lifetime;
+        (pair.fewest() == 0.0 && (none_cut || self.rests_at_dumps)).then_some(0.0)
     }
 
     /// The mean over the interval includes blocks that joined on the way, as the first entry's did.
@@ -164,6 +201,11 @@ impl Pair {
         f64::from(outgrown || later.last_seen - later.longest < dumped.end)
     }
 
+    /// Whether every block lives for about one interval.
+    fn is_one_batch(&self) -> bool {
+        4.0 * self.earlier.shortest > self.interval() && self.later.longest < 1.5 * self.interval()
+    }
+
     fn interval(&self) -> f64 {
         (self.later.last_seen - self.earlier.last_seen).max(1.0)
     }
@@ -187,7 +229,9 @@ impl Pair {
     /// and a dump's uneven pace.
     fn keeps_all(&self) -> bool {
         let aged = (0.9 * self.interval() - 1.0).max(0.25);
-        self.could_keep_all() && self.growth() >= self.earlier.blocks * aged
+        self.could_keep_all()
+            && self.growth() >= self.earlier.blocks * aged
+            && self.later.longest - self.earlier.longest >= self.interval() / 2.0
     }
 
     fn oldest_lives_on(&self) -> bool {
@@ -205,86 +249,4 @@ impl Pair {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const FOREVER: u32 = u32::MAX;
-
-    /// A block's birth, death and size.
-    type Life = (u32, u32, u32);
-
-    /// The entry that the dump at `second` holds. Live blocks are entered last.
-    fn sighting(lives: &[Life], second: u32) -> Sighting {
-        let now = 1000 * second;
-        let listed = lives.iter().filter(|&&(born, died, _)| born <= now && died > now - 1000);
-        let mut listed: Vec<_> = listed.copied().collect();
-        listed.sort_by_key(|&(_, died, _)| died);
-        let empty = Sighting { smallest: f64::MAX, shortest: f64::MAX, ..Sighting::default() };
-        listed.into_iter().fold(empty, |sum, (born, died, size)| {
-            let [born, died, size] = [born, died.min(now), size].map(f64::from);
-            Sighting {
-                dump: second as usize - 1,
-                blocks: sum.blocks + 1.0,
-                bytes: sum.bytes + size,
-                smallest: sum.smallest.min(size),
-                largest: sum.largest.max(size),
-                total_lifetime: sum.total_lifetime + died - born,
-                shortest: sum.shortest.min(died - born),
-                longest: sum.longest.max(died - born),
-                last_born: born,
-                last_seen: died,
-            }
-        })
-    }
-
-    /// With a dump every second, what the fourth is found to repeat of the third.
-    fn found(lives: impl IntoIterator<Item = Life>) -> Repeats {
-        let lives: Vec<_> = lives.into_iter().collect();
-        let sightings = [1, 2, 3, 4].map(|second| sighting(&lives, second));
-        let sightings: Vec<_> = sightings.into_iter().filter(|it| it.blocks > 0.0).collect();
-        let times = [1e3, 2e3, 3e3, 4e3].map(|end| DumpTime { earliest_start: end - 1.0, end });
-        repeats(&sightings, &times).last().unwrap()
-    }
-
-    fn every_millisecond(lifetime: impl Fn(u32) -> u32) -> impl Iterator<Item = Life> {
-        (1..=4000u32).map(move |born| (born, born.saturating_add(lifetime(born)), 8))
-    }
-
-    #[test]
-    fn start_up_blocks_are_all_repeats() {
-        assert_eq!(found((1..100).map(|born| (born, FOREVER, 8))), Repeats::All);
-    }
-
-    #[test]
-    fn blocks_freed_well_before_a_dump_are_no_repeats() {
-        assert_eq!(found([(2100, 2500, 8), (3100, 3500, 8)]), Repeats::None);
-    }
-
-    #[test]
-    fn a_growing_cache_repeats_all_it_had() {
-        assert_eq!(found(every_millisecond(|_| FOREVER)), Repeats::Oldest(3000));
-    }
-
-    #[test]
-    fn churn_up_to_the_dump_repeats_nothing() {
-        assert_eq!(found(every_millisecond(|_| 0)), Repeats::Youngest(0));
-    }
-
-    #[test]
-    fn a_queue_repeats_its_length() {
-        assert_eq!(found(every_millisecond(|_| 200)), Repeats::Youngest(200));
-        assert_eq!(found(every_millisecond(|_| 1500)), Repeats::Youngest(1500));
-    }
-
-    #[test]
-    fn survivors_among_churn_are_told_by_their_lifetimes() {
-        let survivors = (0..50).map(|_| (10, FOREVER, 8));
-        assert_eq!(found(survivors.chain(every_millisecond(|_| 0))), Repeats::Oldest(50));
-    }
-
-    #[test]
-    fn a_vector_repeats_the_buffer_that_it_outgrew() {
-        let buffers = [(2100, 2200, 8), (2200, 2990, 16), (2990, 3010, 32), (3010, FOREVER, 64)];
-        assert_eq!(found(buffers), Repeats::Youngest(1));
-    }
-}
+mod tests;
