@@ -214,7 +214,12 @@ impl Export {
 
     fn encoder(&self, file: OutputFile) -> io::Result<Encoder> {
         Ok(match self.format {
-            Format::MfiZst => Encoder::Zstd(zstd::Encoder::new(file, ZSTD_LEVEL)?),
+            Format::MfiZst => {
+                let mut encoder = zstd::Encoder::new(file, ZSTD_LEVEL)?;
+                // One flipped bit could otherwise spoil both magic numbers, and hide the file.
+                encoder.include_checksum(true)?;
+                Encoder::Zstd(encoder)
+            }
             _ => Encoder::Plain(BufWriter::with_capacity(1 << 16, file)),
         })
     }

@@ -35,6 +35,7 @@ const MAGICS: [([u8; 8], Kind); 3] = [
     (memfleet_merge::MAGIC, Kind::Index),
     (indexed::MAGIC, Kind::Indexed),
 ];
+const ZSTD_MAGIC: [u8; 4] = 0xfd2f_b528_u32.to_le_bytes();
 const PGO_RAW_MAGIC: [u8; 8] = 0xff6c_7072_6f66_7281_u64.to_le_bytes();
 
 /// Instrumented code holds the raw magic, so these are not searched for it.
@@ -52,14 +53,15 @@ pub fn kind_of(path: &Path) -> Option<Kind> {
 
 /// `head` is the start of the file at `path`. The rest is read only if that does not settle it.
 pub(crate) fn sniff(path: &Path, head: &[u8]) -> Result<Sniffed, InputError> {
-    let wrong_bytes = |magic: &[u8; 8]| magic.iter().zip(head).filter(|(a, b)| a != b).count();
+    let wrong_bytes = |magic: &[u8]| magic.iter().zip(head).filter(|(a, b)| a != b).count();
     let (closest, kind) = MAGICS.iter().min_by_key(|(magic, _)| wrong_bytes(magic)).expect("three");
     Ok(match wrong_bytes(closest) {
         _ if head.is_empty() => Sniffed::Bad("the file is empty"),
         0 if head.len() < closest.len() => Sniffed::Bad("truncated within the magic number"),
         0 => Sniffed::Known(*kind),
-        _ if head.len() < 4 && b"\x28\xb5\x2f".starts_with(head) => {
-            Sniffed::Bad("truncated within zstd's magic number")
+        _ if ZSTD_MAGIC.starts_with(head) => Sniffed::Bad("truncated within zstd's magic number"),
+        _ if head.len() > ZSTD_MAGIC.len() && wrong_bytes(&ZSTD_MAGIC) == 1 => {
+            Sniffed::Bad("zstd's magic number is damaged")
         }
         _ if head.starts_with(&PGO_RAW_MAGIC) => Sniffed::Counters,
         1 | 2 if head.len() >= closest.len() => Sniffed::Bad("its magic number is damaged"),

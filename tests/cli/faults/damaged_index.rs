@@ -51,6 +51,20 @@ fn a_merge_skips_an_index_that_is_damaged_at_any_byte_or_cut_there() {
 }
 
 #[test]
+fn a_damaged_compressed_index_is_never_passed_over() {
+    let (sandbox, index) = small_index();
+    sandbox.run("memfleet export small.mfi -o small.mfi.zst").succeeds();
+    let packed = sandbox.read("small.mfi.zst");
+    for at in 0..packed.len() {
+        sandbox.write(format!("bad/{at}"), flipped(&packed, 8 * at + at % 8));
+    }
+    let merge = format!("memfleet merge bad small.mfi.zst {WITHOUT_BAD} -o out.mfi");
+    sandbox.run(&format!("{merge} --summary summary.json")).succeeds();
+    assert_eq!(sandbox.summary()["totals"]["passed_over"], 0);
+    assert!(sandbox.read("out.mfi") == index);
+}
+
+#[test]
 fn each_command_names_the_index_or_gives_the_right_answer() {
     let (sandbox, index) = small_index();
     let commands = [
