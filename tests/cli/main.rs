@@ -1,5 +1,9 @@
 //! The command line and the library, on the example fleet. These tests need only Rust.
 
+#[path = "../support/hinting.rs"]
+mod hinting;
+#[path = "../support/hinting_cases.rs"]
+mod hinting_cases;
 #[path = "../support/runs.rs"]
 mod runs;
 #[path = "../support/shell.rs"]
@@ -9,11 +13,13 @@ mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advise;
 mod binaries;
 mod build_log;
 mod diff;
 mod explain;
 mod faults;
+mod hints;
 mod laws;
 mod llvm_flags;
 mod made_up;

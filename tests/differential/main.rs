@@ -1,6 +1,10 @@
 //! memfleet against the real tools: LLVM 22 and 19, pprof, Chromium and debuginfod. `.ci/run`
 //! installs them. A test whose tool is missing fails.
 
+#[path = "../support/hinting.rs"]
+mod hinting;
+#[path = "../support/hinting_cases.rs"]
+mod hinting_cases;
 #[path = "../support/llvm.rs"]
 mod llvm;
 #[path = "../support/runs.rs"]
@@ -15,6 +19,7 @@ mod support;
 mod agreement;
 mod build_log;
 mod debuginfod;
+mod hints;
 mod html;
 mod layouts;
 mod live_heap;

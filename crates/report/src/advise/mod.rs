@@ -62,8 +62,8 @@ pub struct Choice {
     pub setting: Setting,
     /// As `report` predicts them.
     pub totals: Totals,
-    /// [`Totals::wrongly_cold`] if the build inlines more or less than predicted. It is this that
-    /// must keep to the budget.
+    /// [`Totals::wrongly_cold`] if the build inlines more or less than predicted, with a
+    /// reserve. It is this that must keep to the budget.
     pub wrongly_cold_at_most: u128,
 }
 

@@ -91,14 +91,12 @@ impl<'a> Search<'a> {
         Choice { setting, totals, wrongly_cold_at_most: self.worst_case(setting) }
     }
 
-    /// More cold bytes come first, even if shares are a little lower than predicted. Then fewer
-    /// bytes wrongly cold, and then the least departure from the defaults.
+    /// More cold bytes come first, then fewer bytes wrongly cold, and then the least departure
+    /// from the defaults.
     fn merit(&self, setting: Setting) -> impl Ord + use<> {
-        let at = |cloning: u32| self.likely(setting)[cloning.min(100) as usize];
-        let (exact, stricter) = (at(setting.cloning), at(setting.cloning + SHARE_DOUBT));
         let percentages = [setting.matching, setting.callsite, setting.cloning];
         (
-            exact.cold_hinted.saturating_add(stricter.cold_hinted),
+            self.gain(setting),
             Reverse(self.worst_case(setting)),
             percentages.iter().filter(|&&percent| percent == 100).count(),
             // Cloning sees true shares only if no context is pruned.
@@ -107,12 +105,21 @@ impl<'a> Search<'a> {
         )
     }
 
-    /// The most bytes wrongly cold under any guess tried so far.
+    /// The cold bytes hinted. Large clones that barely reach the threshold count half.
+    fn gain(&self, setting: Setting) -> u128 {
+        let at = |cloning: u32| self.likely(setting)[cloning.min(100) as usize].cold_hinted;
+        let hinted = at(setting.cloning);
+        let at_risk = hinted - at(setting.cloning + SHARE_DOUBT);
+        if at_risk > hinted / 100 { hinted - at_risk / 2 } else { hinted }
+    }
+
+    /// The most bytes wrongly cold under any guess tried so far, and a tenth more for what no
+    /// guess foresees.
     fn worst_case(&self, setting: Setting) -> u128 {
-        let laxer =
-            if setting.cloning < 100 { setting.cloning.saturating_sub(SHARE_DOUBT) } else { 100 };
+        let laxer = if setting.cloning < 100 { setting.cloning - SHARE_DOUBT } else { 100 };
         let sweeps = Guess::ALL.map(|guess| self.sweeps.get(&(setting.without_cloning(), guess)));
-        sweeps.iter().flatten().map(|sweep| sweep[laxer as usize].wrongly_cold).max().unwrap_or(0)
+        let wrongly_cold = sweeps.iter().flatten().map(|sweep| sweep[laxer as usize].wrongly_cold);
+        wrongly_cold.max().map_or(0, |bytes| bytes.saturating_add(bytes / 10))
     }
 
     fn likely(&self, setting: Setting) -> &Sweep {

@@ -55,7 +55,7 @@ impl Cloner<'_> {
         let mut walk = CallersFirst::new(self.graph, start);
         while let Some(node) = walk.next(self.graph, |edge| {
             !self.graph.edges[edge].back
-                && !self.graph.edges[edge].entries.is_empty()
+                && self.graph.edges[edge].entries.common(own).next().is_some()
                 && self.visits.admit(self.graph, self.graph.end(edge, Side::Caller))
         }) {
             self.split(node, own);

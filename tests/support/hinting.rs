@@ -1,0 +1,163 @@
+//! Small programs with profiles, and the check of a prediction against a build's log.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use crate::support::{Sandbox, repository};
+
+/// A program of `tests/hinting`: sources, `profile.yaml`, maybe `flags`, and the `build.log` that
+/// LLVM 22 prints for memfleet's export of that profile.
+pub struct Sample {
+    pub folder: PathBuf,
+    pub sandbox: Sandbox,
+    pub flags: String,
+}
+
+pub fn samples() -> impl Iterator<Item = Sample> {
+    fs::read_dir(repository("tests/hinting")).unwrap().map(|entry| {
+        let (folder, sandbox) = (entry.unwrap().path(), Sandbox::empty());
+        for file in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+            sandbox.write(file.file_name(), fs::read(file.path()).unwrap());
+        }
+        let flags = fs::read_to_string(folder.join("flags")).unwrap_or_default();
+        Sample { folder, sandbox, flags }
+    })
+}
+
+/// The hinting lines of a log, without the numbers that only hold within one link.
+pub fn hinting_lines(log: &str) -> BTreeSet<&str> {
+    let lines = log.lines().filter(|line| line.starts_with("MemProf hinting:"));
+    lines.map(|line| line.split(" (context id").next().unwrap()).collect()
+}
+
+/// For each context hash in a log, whether any line hints it cold.
+pub fn outcomes(log: &str) -> BTreeMap<u64, bool> {
+    let mut outcomes = BTreeMap::new();
+    for line in hinting_lines(log) {
+        let hash = line.split(' ').find_map(|word| word.trim_end_matches(':').parse().ok());
+        let cold =
+            ["type cold:", "is Cold after", "marked Cold"].iter().any(|it| line.contains(it));
+        *outcomes.entry(hash.unwrap()).or_default() |= cold;
+    }
+    outcomes
+}
+
+/// Asserts that memfleet has one line for each context of `log`, word for word one of LLVM's, and
+/// with the same outcome.
+#[track_caller]
+pub fn assert_predicts(sandbox: &Sandbox, input: &str, flags: &str, log: &str, name: &str) {
+    let ours =
+        sandbox.run(&format!("memfleet report {input} --format llvm {flags}")).succeeds().stdout;
+    let invented: Vec<_> = hinting_lines(&ours).difference(&hinting_lines(log)).copied().collect();
+    assert!(invented.is_empty(), "{name} {flags}: {invented:#?} are not in:\n{log}");
+    assert_eq!(outcomes(&ours), outcomes(log), "{name} {flags}");
+    assert_eq!(ours.lines().count(), outcomes(log).len(), "{name} {flags}");
+}
+
+/// Writes `main.cc` and `profile.yaml` for contexts given as a stack and a size. Odd sizes are cold.
+///
+/// A stack is `function:line` words from the allocation outwards. A function called `inline_*` is
+/// always inlined and one called `local_*` is static. A line with several callees calls indirectly.
+pub fn write_program(sandbox: &Sandbox, contexts: &[(impl AsRef<str>, u64)]) {
+    let mut functions = Functions::new();
+    let contexts: Vec<(Vec<Frame>, u64)> = (contexts.iter())
+        .map(|(stack, size)| (stack.as_ref().split(' ').map(parse_frame).collect(), *size))
+        .collect();
+    for (stack, _) in &contexts {
+        for (place, &(function, line)) in stack.iter().enumerate() {
+            let callees = functions.entry(function).or_default().entry(line).or_default();
+            callees.extend(place.checked_sub(1).map(|inner| stack[inner].0));
+        }
+    }
+    sandbox.write("main.cc", source(&functions));
+    sandbox.write("profile.yaml", profile(&functions, &contexts));
+}
+
+type Frame<'a> = (&'a str, u32);
+/// Each function's lines, with their callees. A line without any allocates.
+type Functions<'a> = BTreeMap<&'a str, BTreeMap<u32, BTreeSet<&'a str>>>;
+
+fn parse_frame(word: &str) -> Frame<'_> {
+    let (function, line) = word.split_once(':').unwrap();
+    (function, line.parse().unwrap())
+}
+
+fn is_inline(function: &str) -> bool {
+    function.starts_with("inline_")
+}
+
+fn is_static(function: &str) -> bool {
+    is_inline(function) || function.starts_with("local_")
+}
+
+/// Every call and allocation starts in this column.
+const COLUMN: usize = 20;
+
+fn source(functions: &Functions) -> String {
+    let head = |name: &str| {
+        let linkage = if is_static(name) { "static " } else { "" };
+        let inlining = if is_inline(name) { "always_inline" } else { "noinline" };
+        format!("{linkage}__attribute__(({inlining})) void {name}(int n)")
+    };
+    let mut text = String::from("void *volatile sink;\nvolatile int on;\n");
+    let others = functions.keys().filter(|&&name| name != "main");
+    others.clone().for_each(|name| writeln!(text, "{};", head(name)).unwrap());
+    let pointed_at: Vec<_> = others.copied().filter(|name| !is_inline(name)).collect();
+    writeln!(text, "void (*volatile table[])(int) = {{{}}};", pointed_at.join(", ")).unwrap();
+    for (&name, lines) in functions {
+        let head = if name == "main" { "int main(int n, char **)".into() } else { head(name) };
+        writeln!(text, "{head} {{").unwrap();
+        for line in 1..=*lines.keys().last().unwrap() {
+            let (guard, statement) = match lines.get(&line).map(Vec::from_iter).as_deref() {
+                None => ("", String::new()),
+                Some([]) => ("if (on) sink =", "new char[n];".into()),
+                Some([callee]) => ("if (on)", format!("{callee}(n);")),
+                Some(_) => ("if (on)", "table[on](n);".into()),
+            };
+            writeln!(text, "{guard:width$}{statement}", width = COLUMN - 1).unwrap();
+        }
+        text += "}\n";
+    }
+    text
+}
+
+fn profile(functions: &Functions, contexts: &[(Vec<Frame>, u64)]) -> String {
+    let mangled = |name: &str| match name {
+        "main" => name.into(),
+        _ => format!("_Z{}{}{name}i", if is_static(name) { "L" } else { "" }, name.len()),
+    };
+    let frames = |stack: &[Frame]| {
+        let frames = stack.iter().map(|&(name, line)| {
+            let (function, inline) = (mangled(name), is_inline(name));
+            format!("{{ Function: {function}, LineOffset: {line}, Column: {COLUMN}, IsInlineFrame: {inline} }}")
+        });
+        format!("[ {} ]", frames.collect::<Vec<_>>().join(", "))
+    };
+    let mut text = String::from("---\nHeapProfileRecords:\n");
+    for &name in functions.keys() {
+        let holds = |call: &[Frame]| call.iter().any(|frame| frame.0 == name);
+        let (mut allocations, mut call_sites) = (vec![], BTreeSet::new());
+        for (stack, size) in contexts {
+            let mut calls = stack.split_inclusive(|frame| !is_inline(frame.0));
+            if calls.next().is_some_and(holds) {
+                let (lifetime, density) = if size % 2 == 1 { (1_000_000, 1) } else { (10, 5000) };
+                allocations.push(format!(
+                    "{{ Callstack: {}, MemInfoBlock: {{ AllocCount: 1, TotalSize: {size}, \
+                     TotalLifetime: {lifetime}, TotalLifetimeAccessDensity: {density} }} }}",
+                    frames(stack)
+                ));
+            }
+            call_sites.extend(
+                calls
+                    .filter(|call| holds(call))
+                    .map(|call| format!("{{ Frames: {} }}", frames(call))),
+            );
+        }
+        writeln!(text, "  - GUID: {}", mangled(name)).unwrap();
+        writeln!(text, "    AllocSites: [ {} ]", allocations.join(", ")).unwrap();
+        writeln!(text, "    CallSites: [ {} ]", Vec::from_iter(call_sites).join(", ")).unwrap();
+    }
+    text + "...\n"
+}
