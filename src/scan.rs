@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use memfleet_ingest::{Binaries, BinaryError, Contents, InputError, RawRun};
+use memfleet_ingest::{Binaries, BinaryError, BinaryFile, Contents, InputError, RawRun};
 use memfleet_memprof::{BuildId, Digest, Source};
 use rayon::prelude::*;
 
@@ -17,6 +17,10 @@ use crate::{Fate, IndexFile, Input, InputFile, Kind, Naming};
 pub struct ScannedRun {
     /// The same in every copy of the run.
     pub id: Digest,
+    /// A hash of all its dumps, which tells equal copies from others. `None` for a profile.
+    pub content: Option<Digest>,
+    /// How many runs it stands for, with its file's weight.
+    pub weight: u64,
     /// What its program is called. An LLVM profile does not say.
     pub program: Option<String>,
     /// Its executable. `None` for a profile.
@@ -51,6 +55,8 @@ pub struct Scan {
     pub inputs: Vec<(InputFile, Vec<ScannedRun>)>,
     /// The modules that the dumps list.
     pub builds: BTreeMap<BuildId, ScannedBuild>,
+    /// Every ELF file that was found, whether or not a dump lists it.
+    pub binaries: Vec<BinaryFile>,
 }
 
 impl Scan {
@@ -84,7 +90,7 @@ impl Scan {
                 }
             }
         }
-        Ok(Self { inputs, builds })
+        Ok(Self { inputs, builds, binaries: binaries.files().collect() })
     }
 
     /// The executables that were not found.
@@ -102,7 +108,8 @@ fn runs_of(
         Some(Kind::Dumps) => runs_of_dumps(file, program).map_err(|error| error.to_string()),
         Some(Kind::Index) => runs_of_index(file).map_err(|error| error.to_string()),
         Some(Kind::Indexed | Kind::Yaml) => {
-            Ok(vec![ScannedRun { id: read_profile(&file.path)?.id(), ..ScannedRun::default() }])
+            let id = read_profile(&file.path)?.id();
+            Ok(vec![ScannedRun { id, weight: file.weight, ..ScannedRun::default() }])
         }
     }
 }
@@ -116,8 +123,11 @@ fn runs_of_dumps(
     let scan = |run: &RawRun| {
         let segments = run.dumps.iter().flat_map(|(_, dump)| &dump.segments);
         let modules = segments.map(|segment| BuildId(segment.build_id.to_vec()));
+        let (id, content) = run.digests();
         Ok(ScannedRun {
-            id: run.digests().0,
+            id,
+            content: Some(content),
+            weight: file.weight,
             program: Some(program(run.build())),
             build: Some(run.build().clone()),
             libraries: modules.filter(|id| id != run.build() && !id.0.is_empty()).collect(),
@@ -132,13 +142,16 @@ fn runs_of_dumps(
 }
 
 fn runs_of_index(file: &InputFile) -> Result<Vec<ScannedRun>, IndexFileError> {
-    let file = IndexFile::open(&file.path)?;
+    let (weight, file) = (file.weight, IndexFile::open(&file.path)?);
     let index = file.index()?;
     let mut runs = Vec::new();
     for (position, program) in index.programs().iter().enumerate() {
         index.load(position)?;
-        runs.extend(index.runs(position)?.into_iter().map(|run| ScannedRun {
+        let weighted = index.runs(position)?.into_iter().map(|run| run.weighted(weight));
+        runs.extend(weighted.map(|run| ScannedRun {
             id: run.id,
+            content: run.process.as_ref().map(|process| process.content),
+            weight: run.weight,
             program: Some(program.name.clone()),
             dumps: run.dumps(),
             build: run.process.map(|process| process.build),

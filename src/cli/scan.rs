@@ -106,6 +106,7 @@ struct Json<'a> {
     inputs: Vec<InputJson<'a>>,
     builds: Vec<BuildJson<'a>>,
     missing_binaries: Vec<String>,
+    binaries: Vec<BinaryJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -118,6 +119,8 @@ struct InputJson<'a> {
 #[derive(Serialize)]
 struct RunJson<'a> {
     id: String,
+    content: Option<String>,
+    weight: u64,
     program: Option<&'a str>,
     build: Option<String>,
     libraries: Vec<String>,
@@ -135,10 +138,19 @@ struct BuildJson<'a> {
     runs: u64,
 }
 
+#[derive(Serialize)]
+struct BinaryJson<'a> {
+    path: String,
+    build: Option<String>,
+    name: Option<&'a str>,
+}
+
 impl<'a> Json<'a> {
     fn of(scan: &'a Scan) -> Self {
         let run = |run: &'a ScannedRun| RunJson {
             id: run.id.to_string(),
+            content: run.content.map(|content| content.to_string()),
+            weight: run.weight,
             program: run.program.as_deref(),
             build: run.build.as_ref().map(ToString::to_string),
             libraries: run.libraries.iter().map(ToString::to_string).collect(),
@@ -154,6 +166,11 @@ impl<'a> Json<'a> {
             path: build.path.as_ref().map(|path| path.display().to_string()),
             runs: build.runs,
         });
+        let binaries = scan.binaries.iter().map(|file| BinaryJson {
+            path: file.path.display().to_string(),
+            build: file.build.as_ref().map(ToString::to_string),
+            name: file.name.as_deref(),
+        });
         Self {
             version: 1,
             inputs: inputs
@@ -161,6 +178,7 @@ impl<'a> Json<'a> {
                 .collect(),
             builds: builds.collect(),
             missing_binaries: scan.missing_binaries().map(|(id, _)| id.to_string()).collect(),
+            binaries: binaries.collect(),
         }
     }
 }

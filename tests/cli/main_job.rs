@@ -54,6 +54,9 @@ fn scan_lists_runs_and_missing_binaries() {
     assert_eq!(runs.len(), 6);
     assert_eq!(runs[0]["program"], "atlas");
     assert_eq!(scan["missing_binaries"], serde_json::json!([runs[5]["build"]]));
+    let atlas =
+        serde_json::json!({ "path": "binaries/atlas", "build": runs[0]["build"], "name": "atlas" });
+    assert_eq!(scan["binaries"], serde_json::json!([atlas]));
 }
 
 #[test]

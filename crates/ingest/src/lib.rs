@@ -11,7 +11,7 @@ mod symbolize;
 mod timings;
 mod walk;
 
-pub use binaries::{Binaries, BinaryError, Places};
+pub use binaries::{Binaries, BinaryError, BinaryFile, Places};
 pub use contents::{Contents, DECOMPRESSED_FLOOR, MAX_COMPRESSION_RATIO, Probe};
 pub use error::InputError;
 pub use fold::{DumpFile, Fold, Ledger};

@@ -28,6 +28,17 @@ pub struct Binaries {
     debuginfod: Option<debuginfod::Client>,
 }
 
+/// An ELF file that a search found.
+#[derive(Clone, Debug)]
+pub struct BinaryFile {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Empty if it was linked without an id. `None` if it is not linked, as split DWARF is not.
+    pub build: Option<BuildId>,
+    /// What it calls its build, unless it is only filed under the id.
+    pub name: Option<String>,
+}
+
 impl Binaries {
     /// Reads the headers of these files, and of all files under these directories.
     /// With `debuginfod`, what they lack is later fetched from the servers in `DEBUGINFOD_URLS`.
@@ -56,6 +67,20 @@ impl Binaries {
         let copies = self.copies(id);
         let named = copies.iter().find(|path| build_name(path, id).as_deref() == self.name(id));
         named.map(PathBuf::as_path)
+    }
+
+    /// Every ELF file that the search found.
+    pub fn files(&self) -> impl Iterator<Item = BinaryFile> {
+        let linked = self.catalog.builds.iter().flat_map(|(id, copies)| {
+            copies.iter().map(move |path| BinaryFile {
+                path: path.clone(),
+                build: Some(id.clone()),
+                name: build_name(path, id),
+            })
+        });
+        let split = self.catalog.split.objects.values().flatten();
+        let split = split.chain(&self.catalog.split.packages);
+        linked.chain(split.map(|path| BinaryFile { path: path.clone(), build: None, name: None }))
     }
 
     /// Opens a run's main executable, without which the run is of no use.
