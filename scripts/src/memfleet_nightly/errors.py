@@ -1,0 +1,19 @@
+"""The ways in which a job ends without a result, each with memfleet's exit status for it."""
+
+
+class JobError(Exception):
+    """The job failed."""
+
+    exit_status = 1
+
+
+class UsageError(JobError):
+    """An option is wrong."""
+
+    exit_status = 2
+
+
+class GateError(JobError):
+    """A `--fail-*` gate tripped."""
+
+    exit_status = 3
