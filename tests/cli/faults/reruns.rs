@@ -54,12 +54,12 @@ fn two_weights_are_refused_even_when_a_longer_copy_wins() {
     let sandbox = Sandbox::with_fleet();
     let (first, mut second) = (inbox(0), inbox(0));
     second.entries[0].stack_id += 1000;
-    sandbox.write("short", first.to_bytes());
-    // Compressed, the longer copy is met last.
-    let mut packed = zstd::bulk::compress(&[], 1).unwrap();
-    packed.extend(zstd(&[first.to_bytes(), second.to_bytes()].concat()));
-    sandbox.write("long", packed);
-    let merge = "memfleet merge short --weighted-input 2,short long -b binaries -o out.mfi";
+    sandbox.write("long", [first.to_bytes(), second.to_bytes()].concat());
+    // Other runs make these files the larger ones, so that they are read first.
+    for (name, hosts) in [("light", [0, 1, 2]), ("heavy", [0, 3, 4])] {
+        sandbox.write(name, hosts.map(|host| inbox(host).to_bytes()).concat());
+    }
+    let merge = "memfleet merge light --weighted-input 2,heavy long -b binaries -o out.mfi";
     sandbox.run(merge).exits(1).says("two weights");
 }
 
