@@ -19,6 +19,7 @@ mod build_log;
 mod diff;
 mod explain;
 mod faults;
+mod format_1;
 mod hints;
 mod laws;
 mod llvm_flags;
