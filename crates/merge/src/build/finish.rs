@@ -25,6 +25,7 @@ impl ProgramBuilder {
         name: &str,
         mut write: impl FnMut(&Sealed) -> io::Result<Section> + Send,
     ) -> io::Result<(ProgramSummary, Section, Section)> {
+        self.tallies.cover(self.stacks.len());
         let (calls, stacks) = rayon::join(|| self.calls.sorted(), || self.stacks.all());
         let renumber =
             |step: Step| Step::new(CallId(calls.new_ids[step.call().0 as usize]), step.gap());

@@ -56,6 +56,11 @@ impl Tallies {
         });
     }
 
+    /// Gives a tally even to contexts that no run has.
+    pub fn cover(&mut self, contexts: usize) {
+        self.update::<()>(contexts, &[], |()| &[], |(), _, _| {});
+    }
+
     #[inline]
     pub fn get(&self, context: u32) -> &Tally {
         &self.blocks[context as usize / BLOCK_CONTEXTS][context as usize % BLOCK_CONTEXTS]
