@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use memfleet::memprof::indexed::Version;
-use memfleet::memprof::{FunctionNames, yaml};
+use memfleet::memprof::{FunctionNames, Profile, yaml};
 use memfleet::report::export::{self, Options};
 use memfleet::report::names::printable;
 use memfleet::report::render::{Format, Value, write_listing};
 use memfleet::{
     Export, Index, Kind, Phase, ProgramSummary, Timings, Totals, kind_of, read_profile,
 };
+use memfleet_ingest::Binaries;
 
 use super::classify::ThresholdArgs;
 use super::destination::{TextFormat, write_json, write_to};
@@ -62,10 +63,19 @@ impl Args {
         let profile = read_profile(&self.file).map_err(|cause| anyhow!(cause));
         let profile = profile.with_context(|| self.file.display().to_string())?;
         let profile = profile.with_thresholds(self.thresholds.get());
+        let names = self.names.then(|| self.names_of(&profile)).transpose()?;
         drop(reading);
         let _rendering = timings.start(Phase::Render);
-        let names = self.names.then(|| profile.names());
-        write_to(self.output.as_deref(), |out| Ok(yaml::write(&profile, names, out)?))
+        write_to(self.output.as_deref(), |out| Ok(yaml::write(&profile, names.as_ref(), out)?))
+    }
+
+    /// The names that a profile has, and those that the binaries have for its records.
+    fn names_of(&self, profile: &Profile) -> Result<FunctionNames> {
+        let functions = profile.records().iter().map(|record| record.function).collect();
+        let mut names =
+            Binaries::search(&self.reading.binaries, false)?.function_names(&functions)?;
+        names.extend(profile.names().clone());
+        Ok(names)
     }
 
     fn print_program(&self, index: &Index, kind: Option<Kind>) -> Result<()> {

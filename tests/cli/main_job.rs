@@ -88,3 +88,14 @@ fn completions_and_the_manual_cover_the_commands() {
     assert!(sandbox.run("memfleet completions bash").succeeds().stdout.contains("--failure-mode"));
     assert!(sandbox.run("memfleet man").succeeds().stdout.contains("MEMFLEET MERGE"));
 }
+
+#[test]
+fn an_indexed_profile_gets_its_names_from_the_binary() {
+    let sandbox = merged();
+    sandbox.run("memfleet export fleet.mfi --program inbox -o inbox.memprofdata").succeeds();
+    let show =
+        |line: &str| sandbox.run(&format!("memfleet show --memory --names {line}")).succeeds();
+    let named = show("inbox.memprofdata -b binaries").stdout;
+    assert!(named.contains("_ZN7Mailbox7archiveER4Host"));
+    assert!(!named.contains("Function: 0x"));
+}

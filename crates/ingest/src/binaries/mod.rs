@@ -11,7 +11,8 @@ mod search;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use memfleet_memprof::{Blindness, BuildId};
+use foldhash::HashSet;
+use memfleet_memprof::{Blindness, BuildId, FunctionNames, Guid};
 
 pub(crate) use self::companions::SplitPlaces;
 pub(crate) use self::elf::{Elf, Section};
@@ -116,6 +117,15 @@ impl Binaries {
             _ if parts.first.is_none() => Ok(Err(Blindness::NotFound)),
             _ => self.open(id, parts).map(Ok),
         }
+    }
+
+    /// The names of those `wanted` functions that any instrumented build here has.
+    pub fn function_names(&self, wanted: &HashSet<Guid>) -> Result<FunctionNames, BinaryError> {
+        let mut names = FunctionNames::default();
+        for id in self.catalog.builds.keys() {
+            names.extend(self.open_library(id)?.iter().flat_map(|it| it.function_names(wanted)));
+        }
+        Ok(names)
     }
 
     fn copies(&self, id: &BuildId) -> &[PathBuf] {

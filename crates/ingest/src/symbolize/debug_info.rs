@@ -59,6 +59,10 @@ impl DebugInfo {
         Loaded::try_new(Sources { linked, split }, |sources| Units::new(sources)).map(Self)
     }
 
+    pub fn linked(&self) -> &DebugFile {
+        &self.0.borrow_owner().linked
+    }
+
     /// The frames at sorted addresses, without the traits that only machine code tells.
     pub fn resolve(&self, addresses: &[u64]) -> Result<Vec<Resolved>, Damage> {
         self.0.with_dependent(|_, units| units.resolve(addresses))

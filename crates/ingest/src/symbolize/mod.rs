@@ -12,6 +12,7 @@ mod files;
 mod frames;
 mod functions;
 mod lines;
+mod names;
 mod outline;
 mod runtime;
 mod scopes;
