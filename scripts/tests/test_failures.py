@@ -65,12 +65,12 @@ def test_conflicts_are_refused_in_every_failure_mode(night, arguments, message):
         ("binaries", 1, "found no dump, profile or index"),
         ("dumps -b absent", 1, "cannot take binaries from"),
         ("dumps --memfleet=./absent", 1, "a worker cannot find"),
-        ("dumps --program-map=hook", 1, "is not a build id"),
+        ("dumps --program-map=hook", 1, "{root}/hook:1:1: "),
         ("dumps --memprof-version=9", 2, "--memprof-version"),
     ],
 )
 def test_mistakes_are_named(night, arguments, status, message):
-    assert_fails(night, arguments, status, message)
+    assert_fails(night, arguments, status, message.format(root=night.root))
 
 
 def test_no_output_is_replaced_if_the_last_one_cannot_be_made(night):

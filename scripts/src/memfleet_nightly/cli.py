@@ -49,14 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:  # Dask and each store's library have their own kinds.
         log.error("error: %s: %s", type(error).__name__, error)
         return JobError.exit_status
-    totals = summary.totals()
-    log.info(
-        "Wrote %s: %d runs of %d programs; %d of %d inputs skipped; %d of %d shards reused",
-        summary.output,
-        *(totals[name] for name in ("runs", "programs", "skipped", "inputs")),
-        summary.reused_shards,
-        summary.shards,
-    )
+    log.info("Wrote %s: %s", summary.output, summary.headline())
     return 0
 
 

@@ -25,7 +25,7 @@ from .options import Options
 from .plan import batches, home_of, plan
 from .scan import Scanned, scan_files
 from .storage import Place, concurrently, sync
-from .summary import Summary
+from .summary import Summary, counted
 from .tool import Context, identify
 from .work import Blob, Work
 
@@ -82,6 +82,7 @@ class _Job:
         self.output = work.place.parent
         self.summary = summary
         self.keys: set[str] = set()
+        names = Place.of(options.program_map) if options.program_map else None
         self.context = Context(
             work=work,
             memfleet=options.memfleet,
@@ -89,7 +90,7 @@ class _Job:
             num_threads=options.num_threads,
             debuginfod=options.debuginfod,
             name=options.name,
-            program_map=Place.of(options.program_map).read() if options.program_map else None,
+            program_map=(names, names.read()) if names else None,
         )
 
     def run(self) -> None:
@@ -148,7 +149,7 @@ class _Job:
             files.append(Scanned(entry, "passed_over" if cause else "unused", cause))
         unread = [number for number, file in enumerate(files) if file.fate == "unused"]
         parts = batches(unread, lambda number: files[number].entry.file, self.options.shard_size)
-        log.info("Scanning %d files in %d tasks", len(unread), len(parts))
+        log.info("Scanning %s in %s", counted(len(unread), "file"), counted(len(parts), "task"))
         scanned = self.map(scan_files, [[files[n].entry for n in part] for part in parts])
         for number, file in zip(_flat(parts), _flat(scanned), strict=True):
             files[number] = file
@@ -164,7 +165,7 @@ class _Job:
 
     def merge(self, catalog: Catalog) -> list[Blob]:
         planned = plan(self.summary.inputs, catalog, self.options.shard_size)
-        log.info("Merging %d shards", len(planned.shards) + len(planned.profiles))
+        log.info("Merging %s", counted(len(planned.shards) + len(planned.profiles), "shard"))
         indexes = [it for it in self.summary.inputs if it.kind == "index" and it.fate == "unused"]
         partials = self.settle(planned.shards, self.merge_shards(planned.shards, catalog))
         if planned.indexed:

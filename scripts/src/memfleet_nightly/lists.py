@@ -10,10 +10,14 @@ from .errors import JobError
 from .options import Input
 from .storage import Place
 
+# What spreadsheets put between columns.
+_SEPARATOR = re.compile(r"[,;\t][,;\t ]*")
+
 
 def parse_weighted(text: str) -> Input:
     """Reads `WEIGHT,PATH`."""
-    weight, _, url = map(_unquoted, text.partition(","))
+    weight, *rest = map(_unquoted, _SEPARATOR.split(text, maxsplit=1))
+    url = "".join(rest)
     if not (weight.isdecimal() and 0 < int(weight) < 1 << 64 and url):
         raise ValueError("expected WEIGHT,PATH with a positive integer weight")
     return Input(url, int(weight))
@@ -28,9 +32,9 @@ def read_input_list(url: str) -> Iterator[Input]:
         line = padded.strip(" \t,;")
         if not line or line.startswith("#"):
             continue
-        # A comma is part of the path if it comes after a URL's scheme, or if there is such a file.
-        whole = _unquoted(line)
-        is_plain = "," not in line or "://" in line.partition(",")[0] or os.path.exists(whole)
+        # A separator is part of the path after a URL's scheme, or if there is such a file.
+        whole, first = _unquoted(line), _SEPARATOR.split(line)[0]
+        is_plain = first == line or "://" in first or os.path.exists(whole)
         try:
             yield Input(whole) if is_plain else parse_weighted(line)
         except ValueError as error:

@@ -53,6 +53,15 @@ class Summary:
             **{name: of_index.get(name, 0) for name in _INDEX_TOTALS},
         }
 
+    def headline(self) -> str:
+        """The totals in one line."""
+        totals = self.totals()
+        return (
+            f"{counted(totals['runs'], 'run')} of {counted(totals['programs'], 'program')}; "
+            f"{totals['skipped']:,} of {counted(totals['inputs'], 'input')} skipped; "
+            f"{self.reused_shards:,} of {counted(self.shards, 'shard')} reused"
+        )
+
     def end(self, error: BaseException | None) -> None:
         """Records how the job ended."""
         if error is None:
@@ -74,6 +83,11 @@ class Summary:
             "programs": self.last_merge.get("programs", []),
             "inputs": [_input_json(file) for file in self.inputs],
         }
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 run" and "1,200 runs"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _input_json(file: Scanned) -> Json:

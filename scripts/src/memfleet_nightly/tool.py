@@ -38,7 +38,8 @@ class Context:
     num_threads: int
     debuginfod: bool
     name: str | None
-    program_map: bytes | None
+    program_map: tuple[Place, bytes] | None
+    """It is read once, so that all workers have the same names."""
 
     def key(self, task: object) -> str:
         """A name for a task's result, which changes with all that the result depends on."""
@@ -121,8 +122,10 @@ class Scratch:
         name = name or self.context.name
         arguments = [f"--name={name}"] if name else []
         if self.context.program_map is not None:
-            (self.directory / "program-map").write_bytes(self.context.program_map)
-            arguments.append("--program-map=program-map")
+            origin, content = self.context.program_map
+            path = self.slot("names", 0, origin)
+            path.write_bytes(content)
+            arguments.append(f"--program-map={path}")
         return arguments
 
     def run(self, *arguments: str) -> list[str]:
