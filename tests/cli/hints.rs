@@ -99,3 +99,14 @@ fn a_very_deep_stack_is_cloned_without_running_out_of_ours() {
     let rows = sandbox.run("memfleet report deep.yaml --format csv").csv();
     assert_eq!((&*rows[0]["hinted_cold_bytes"], &*rows[0]["clones"]), ("9", "20000"));
 }
+
+#[test]
+fn a_profile_without_call_sites_clones_nothing() {
+    let sandbox = Sandbox::empty();
+    write_program(&sandbox, &[("a:1 main:1", 101), ("a:1 main:2", 100)]);
+    let yaml = String::from_utf8(sandbox.read("profile.yaml")).unwrap();
+    let lines: Vec<_> = yaml.lines().filter(|line| !line.contains("CallSites")).collect();
+    sandbox.write("profile.yaml", lines.join("\n"));
+    let rows = sandbox.run("memfleet report profile.yaml --by context --format csv").csv();
+    assert_eq!((&*rows[0]["hint"], &*rows[0]["reason"]), ("notcold", "no-call-site"));
+}

@@ -159,7 +159,18 @@ KEEP void guarded_too(int n) { Cleanup cleanup; tiny(n); }
 static void hidden(int n) { use(sink = new char[n], n); }
 void (*volatile pointer)(int) = hidden;
 KEEP void dispatch(int n) { pointer(n); }
+KEEP void merged(int n) {
+  void *block;
+  if (work) block = new char[n + 2];
+  else block = new char[n];
+  use(sink = block, n);
+}
+void relay(void (*)(int), int);
+KEEP void called_back(int n) { use(sink = new char[n], n); }
 int main() {
+  relay(called_back, 6001);
+  relay(called_back, 600);
+  merged(5001);
   sink = std::malloc(1001);
   guarded(2001);
   guarded(200);
@@ -171,11 +182,15 @@ int main() {
 "#;
 
 #[test]
-fn the_binary_tells_of_malloc_invokes_and_indirect_calls() {
+fn misses_that_only_the_binary_shows_get_their_reasons() {
     let (sandbox, flags) = (Sandbox::empty(), "-memprof-ave-lifetime-cold-threshold=0");
     sandbox.write("main.cc", PROFILED);
+    sandbox.write("relay.cpp", "void relay(void (*callee)(int), int n) { callee(n); }");
+    sandbox.run("clang++-22 -c relay.cpp").succeeds();
     sandbox
-        .run(&format!("{CLANG} -fmemory-profile -fuse-ld=lld -Wl,--build-id main.cc -o profiled"))
+        .run(&format!(
+            "{CLANG} -fmemory-profile -fuse-ld=lld -Wl,--build-id main.cc relay.o -o profiled"
+        ))
         .succeeds();
     sandbox.run("mkdir dumps").succeeds();
     sandbox.run("env MEMPROF_OPTIONS=log_path=dumps/run ./profiled").succeeds();
@@ -185,8 +200,16 @@ fn the_binary_tells_of_malloc_invokes_and_indirect_calls() {
     let rows =
         sandbox.run(&format!("memfleet report {input} --by context --format csv {flags}")).csv();
     let reason = |bytes| &*rows.iter().find(|row| row["bytes"] == bytes).unwrap()["reason"];
-    let expected = ["not-hintable", "inlined-through-invoke", "cloned", "indirect-call"];
-    assert_eq!(["1001", "2001", "3001", "4001"].map(reason), expected);
+    for (bytes, expected) in [
+        ("1001", "not-hintable"),
+        ("2001", "inlined-through-invoke"),
+        ("3001", "cloned"),
+        ("4001", "indirect-call"),
+        ("5001", "no-source-line"),
+        ("6001", "foreign-frame"),
+    ] {
+        assert_eq!(reason(bytes), expected, "{bytes}");
+    }
 }
 
 /// Prints the size and the hint of each block, and has the program call its second function.

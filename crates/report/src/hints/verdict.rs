@@ -178,7 +178,9 @@ impl Reason {
                 "mark the inlined function noinline or always_inline, or build with -fno-exceptions"
             }
             Self::ForeignFrame => "link the code on the path into one ThinLTO module",
-            Self::NoSourceLine => "mark the call [[clang::nomerge]] in the profiled build",
+            Self::NoSourceLine => {
+                "mark the calls [[clang::nomerge]], or use one `new` for all branches"
+            }
             Self::NoCallSite => "merge from raw dumps, or add the call to the profile's CallSites",
             Self::SharedPath => "lower -memprof-cloning-cold-threshold (see `advise`)",
         })
