@@ -8,7 +8,9 @@ use memfleet_memprof::{
 };
 use rayon::prelude::*;
 
-use crate::layout::{ArchivedHead, ArchivedSymbols, IndexError, Section, copy_out};
+use crate::layout::{
+    ArchivedHead, ArchivedStoredLocation, ArchivedSymbols, IndexError, Section, copy_out,
+};
 use crate::shard::SHARD_CONTEXTS;
 use crate::tally::Tally;
 use crate::{Measurement, Pages, ProgramSummary, Shard};
@@ -69,11 +71,15 @@ pub struct Place<'a> {
 /// A program's contexts and what they refer to. Ids from another program make methods panic.
 pub struct Program<'a> {
     summary: ProgramSummary,
-    pub(crate) symbols: &'a ArchivedSymbols,
+    // rkyv's pointers are all followed on loading, so that none is read after the file may change.
+    pub(crate) strings: Vec<&'a str>,
+    pub(crate) locations: &'a [ArchivedStoredLocation],
+    traits: Vec<CallTraits>,
     frames: Jagged<FrameId>,
     /// By call: its locations as they are hashed.
     packed: OnceLock<Jagged<[u8; 16]>>,
     callees: Jagged<Guid>,
+    pub(crate) callee_ranks: Jagged<u32>,
     data_access: DataAccess,
     shards: Vec<Shard<'a>>,
     bytes: &'a [u8],
@@ -113,7 +119,14 @@ impl<'a> Program<'a> {
                 .collect(),
             packed: OnceLock::new(),
             data_access: copy_out(&head.data_access),
-            symbols,
+            callee_ranks: (symbols.calls.iter())
+                .map(|call| call.callees.iter().map(|ranked| ranked.0.into()))
+                .collect(),
+            traits: (symbols.calls.iter())
+                .map(|call| CallTraits::from_bits_truncate(call.traits.into()))
+                .collect(),
+            strings: symbols.strings.iter().map(|string| string.as_str()).collect(),
+            locations: &symbols.locations,
             summary,
             bytes,
             pages,
@@ -210,20 +223,20 @@ impl<'a> Program<'a> {
     pub fn call(&self, CallId(call): CallId) -> Call<'_> {
         Call {
             frames: &self.frames[call as usize],
-            traits: CallTraits::from_bits_truncate(self.symbols.calls[call as usize].traits.into()),
+            traits: self.traits[call as usize],
             callees: &self.callees[call as usize],
         }
     }
 
     /// The number of locations.
     pub fn locations(&self) -> usize {
-        self.symbols.locations.len()
+        self.locations.len()
     }
 
     /// One location.
     #[inline]
     pub fn location(&self, location: LocationId) -> Location {
-        let stored = &self.symbols.locations[location.0 as usize];
+        let stored = &self.locations[location.0 as usize];
         Location {
             function: Guid(stored.function.into()),
             line_offset: stored.line_offset.into(),
@@ -239,9 +252,8 @@ impl<'a> Program<'a> {
 
     /// Where a location is in the source.
     pub fn place(&self, location: LocationId) -> Place<'a> {
-        let symbols = self.symbols;
-        let stored = &symbols.locations[location.0 as usize];
-        let string = |id: u32| symbols.strings[id as usize].as_str();
+        let stored = &self.locations[location.0 as usize];
+        let string = |id: u32| self.strings[id as usize];
         Place {
             name: string(stored.name.into()),
             file: string(stored.file.into()),

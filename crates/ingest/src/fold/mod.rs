@@ -29,7 +29,7 @@ use self::read::ReadDump;
 use self::rebase::Modules;
 use self::samples::RunSamples;
 use self::stacks::Stacks;
-use crate::read_ahead::read_ahead;
+use crate::read_ahead::reading_ahead;
 use crate::{Binaries, BinaryError, Contents, InputError, Phase, RawRun, Timings};
 
 /// Enough work between two barriers, and few enough mapped pages.
@@ -102,19 +102,14 @@ impl<'a> Fold<'a> {
         while !files.is_empty() {
             let batch;
             (batch, files) = files.split_at(batch_len(files));
-            self.fold_batch(batch, &files[..batch_len(files)], ledger, sink);
+            let next: Vec<_> = files[..batch_len(files)].iter().map(|file| file.path).collect();
+            reading_ahead(&next, || self.fold_batch(batch, ledger, sink));
         }
         self.addresses.iter().flatten().for_each(|addresses| addresses.add_roles(sink));
         self.losses.finish(&self.stacks.shapes.list, &self.modules, self.binaries)
     }
 
-    fn fold_batch(
-        &mut self,
-        files: &[DumpFile],
-        next: &[DumpFile],
-        ledger: &mut impl Ledger,
-        sink: &mut impl Sink,
-    ) {
+    fn fold_batch(&mut self, files: &[DumpFile], ledger: &mut impl Ledger, sink: &mut impl Sink) {
         let reading = self.timings.start(Phase::Read);
         let opened: Vec<_> = files.par_iter().map(|file| Contents::open(file.path)).collect();
         let opened: Vec<_> = (files.iter().zip(opened))
@@ -126,8 +121,6 @@ impl<'a> Fold<'a> {
         let read: Vec<_> = (opened.par_iter().with_max_len(1))
             .map(|(file, contents)| read_file(contents, file.weight, build, modules, table))
             .collect();
-        // The disk would be idle while this batch is symbolized and summed.
-        next.par_iter().for_each(|file| read_ahead(file.path));
         let mut runs = Vec::new();
         for ((file, _), read) in opened.iter().zip(read) {
             match read {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use memfleet_memprof::{CallId, ContextId, Frame, Guid, Jagged, NamedFrame, Run, Step};
+use memfleet_memprof::{CallId, ContextId, Frame, Jagged, NamedFrame, Run, Step};
 use rayon::prelude::*;
 
 use super::ProgramBuilder;
@@ -36,10 +36,9 @@ impl ProgramBuilder {
 
     /// The builder's id of each of the program's calls.
     fn adopt_calls(&mut self, program: &Program) -> Vec<CallId> {
-        let symbols = program.symbols;
-        let strings: Vec<Arc<str>> = symbols.strings.iter().map(|s| s.as_str().into()).collect();
+        let strings: Vec<Arc<str>> = program.strings.iter().map(|&string| string.into()).collect();
         let string = |id: u32| strings[id as usize].clone();
-        let locations: Vec<LocationId> = (symbols.locations.iter().zip(0..))
+        let locations: Vec<LocationId> = (program.locations.iter().zip(0..))
             .map(|(stored, id)| NamedFrame {
                 frame: Frame { location: program.location(LocationId(id)), inline: false },
                 name: string(stored.name.into()),
@@ -49,13 +48,13 @@ impl ProgramBuilder {
             .map(|named| self.calls.add_frame(&named).location())
             .collect();
         let adopt = |id: &FrameId| FrameId::new(locations[id.location().0 as usize], id.inline());
-        (symbols.calls.iter().zip(0..))
-            .map(|(stored, id)| {
+        (program.callee_ranks.iter().zip(0..))
+            .map(|(ranks, id)| {
                 let theirs = program.call(CallId(id));
                 let call = self.calls.add_call(&Vec::from_iter(theirs.frames.iter().map(adopt)));
                 self.calls.add_traits(call, theirs.traits);
-                for ranked in stored.callees.iter() {
-                    self.calls.add_callee(call, ranked.0.into(), Guid(ranked.1.into()));
+                for (&rank, &callee) in ranks.iter().zip(theirs.callees) {
+                    self.calls.add_callee(call, rank, callee);
                 }
                 call
             })

@@ -1,71 +1,22 @@
 //! Writes an index, or some of its programs, in any of the output formats.
 
-use std::ffi::OsString;
-use std::io::{self, BufWriter, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
+mod encoder;
+mod format;
+mod target;
+
+use std::io;
+use std::path::PathBuf;
 
 use memfleet_memprof::{Thresholds, indexed, yaml};
 use memfleet_merge::{Index, IndexError, IndexWriter, ProgramBuilder};
 use memfleet_report::analysis::Selection;
 use memfleet_report::{export, folded, pprof};
 
-use crate::output::{is_stream, named};
+pub use self::encoder::Encoder;
+pub use self::format::Format;
+use self::target::PLACEHOLDER;
+use crate::output::named;
 use crate::{OutputFile, Outputs};
-
-/// In a target's name, it stands for each program's in turn.
-const PLACEHOLDER: &str = "{program}";
-
-/// Partial indexes are written once and read once, so speed counts for more than size.
-const ZSTD_LEVEL: i32 = 1;
-
-/// What can be written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// LLVM's indexed profile, which clang reads
-    #[default]
-    #[value(alias = "indexed", alias = "llvm")]
-    Memprofdata,
-    /// LLVM's YAML profile (.yaml)
-    Yaml,
-    /// The index (.mfi)
-    #[value(alias = "index")]
-    Mfi,
-    /// The index, compressed (.mfi.zst)
-    #[value(name = "mfi.zst")]
-    MfiZst,
-    /// A profile for pprof (.pb.gz)
-    #[value(alias = "pb.gz")]
-    Pprof,
-    /// Folded stacks, for flame graphs (.folded)
-    Folded,
-}
-
-impl Format {
-    /// The format that a file's extension asks for.
-    pub fn of_name(path: &Path) -> Self {
-        let extensions = [
-            (".mfi", Self::Mfi),
-            (".mfi.zst", Self::MfiZst),
-            (".pb.gz", Self::Pprof),
-            (".folded", Self::Folded),
-            (".yaml", Self::Yaml),
-            (".yml", Self::Yaml),
-        ];
-        let name = path.to_string_lossy().to_ascii_lowercase();
-        let found = extensions.into_iter().find(|(extension, _)| name.ends_with(extension));
-        found.map_or(Self::Memprofdata, |(_, format)| format)
-    }
-
-    /// Whether it is one of LLVM's, which hold one program.
-    pub fn is_llvm_profile(self) -> bool {
-        matches!(self, Self::Memprofdata | Self::Yaml)
-    }
-
-    fn is_index(self) -> bool {
-        matches!(self, Self::Mfi | Self::MfiZst)
-    }
-}
 
 /// Why an export failed.
 #[derive(Debug, thiserror::Error)]
@@ -149,47 +100,6 @@ impl Export {
         Ok(notes)
     }
 
-    /// Whether a merge can write straight to [`Export::open_index`], with no index in memory.
-    pub fn is_whole_index(&self) -> bool {
-        let whole = self.programs.is_empty() && !self.is_per_program();
-        self.format.is_index() && whole && !is_stream(&self.target)
-    }
-
-    /// Outputs for a merge to this target: see [`Outputs::exclusive`].
-    pub fn reserve(&self, on_wait: impl FnOnce()) -> io::Result<Outputs> {
-        match Outputs::exclusive(&self.target, on_wait) {
-            // Its directories are made as programs come up, and hold nothing to lose until then.
-            Err(error) if error.kind() == io::ErrorKind::NotFound && self.is_per_program() => {
-                Ok(Outputs::default())
-            }
-            reserved => reserved,
-        }
-    }
-
-    /// Opens the target for an index.
-    pub fn open_index(&self, outputs: &mut Outputs) -> io::Result<Encoder> {
-        self.encoder(outputs.create(&self.target)?)
-    }
-
-    /// Whether `path` is a profile that this export writes. Merging it would count its runs again.
-    pub fn would_replace(&self, path: &Path) -> bool {
-        let name =
-            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let directory = |path: &Path| Path::new(".").join(path).parent()?.canonicalize().ok();
-        let (ours, theirs) = (name(&self.target), name(path));
-        let matches = match ours.split_once(PLACEHOLDER) {
-            Some((start, end)) => {
-                theirs.starts_with(start)
-                    && theirs.ends_with(end)
-                    && crate::kind_of(path).is_some_and(|kind| {
-                        matches!(kind, crate::Kind::Indexed | crate::Kind::Yaml)
-                    })
-            }
-            None => ours == theirs,
-        };
-        matches && !self.format.is_index() && directory(&self.target) == directory(path)
-    }
-
     /// The position of the selected program, if there is just one.
     pub fn only_program(&self, index: &Index) -> Result<usize, ExportError> {
         only(index, &self.selection().programs_in(index)?)
@@ -199,31 +109,6 @@ impl Export {
         Selection { programs: self.programs.clone(), ..Selection::default() }
     }
 
-    fn is_per_program(&self) -> bool {
-        self.target.to_string_lossy().contains(PLACEHOLDER)
-    }
-
-    fn target_of(&self, program: &str) -> PathBuf {
-        let mut target = Vec::new();
-        for chunk in self.target.as_os_str().as_bytes().utf8_chunks() {
-            target.extend(chunk.valid().replace(PLACEHOLDER, program).bytes());
-            target.extend(chunk.invalid());
-        }
-        OsString::from_vec(target).into()
-    }
-
-    fn encoder(&self, file: OutputFile) -> io::Result<Encoder> {
-        Ok(match self.format {
-            Format::MfiZst => {
-                let mut encoder = zstd::Encoder::new(file, ZSTD_LEVEL)?;
-                // One flipped bit could otherwise spoil both magic numbers, and hide the file.
-                encoder.include_checksum(true)?;
-                Encoder::Zstd(encoder)
-            }
-            _ => Encoder::Plain(BufWriter::with_capacity(1 << 16, file)),
-        })
-    }
-
     fn write_file(
         &self,
         index: &Index,
@@ -231,7 +116,7 @@ impl Export {
         file: OutputFile,
         notes: &mut Vec<String>,
     ) -> Result<(), ExportError> {
-        let mut out = self.encoder(file)?;
+        let mut out = Encoder::new(self.format, file)?;
         let names = programs.iter().map(|&position| index.programs()[position].name.clone());
         let selection = Selection { programs: names.collect(), ..Selection::default() };
         match self.format {
@@ -299,39 +184,4 @@ fn sum(index: &Index, programs: &[usize]) -> Result<Vec<u8>, ExportError> {
     let mut writer = IndexWriter::new(Vec::new())?;
     writer.add("all programs", builder)?;
     Ok(writer.finish()?)
-}
-
-/// An output file that may compress what it is given.
-pub enum Encoder {
-    /// It does not.
-    Plain(BufWriter<OutputFile>),
-    /// It does.
-    Zstd(zstd::Encoder<'static, OutputFile>),
-}
-
-impl Encoder {
-    /// Writes what is still held back.
-    pub fn finish(self) -> io::Result<()> {
-        match self {
-            Self::Plain(mut file) => file.flush(),
-            Self::Zstd(encoder) => encoder.finish().map(drop),
-        }
-    }
-
-    fn inner(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(file) => file,
-            Self::Zstd(encoder) => encoder,
-        }
-    }
-}
-
-impl Write for Encoder {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner().flush()
-    }
 }

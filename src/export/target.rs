@@ -1,0 +1,67 @@
+//! Which files an export writes, and what a merge needs to know of them beforehand.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use super::{Encoder, Export};
+use crate::output::is_stream;
+use crate::{Kind, Outputs, kind_of};
+
+/// In a target's name, it stands for each program's in turn.
+pub(super) const PLACEHOLDER: &str = "{program}";
+
+impl Export {
+    /// Whether a merge can write straight to [`Export::open_index`], with no index in memory.
+    pub fn is_whole_index(&self) -> bool {
+        let whole = self.programs.is_empty() && !self.is_per_program();
+        self.format.is_index() && whole && !is_stream(&self.target)
+    }
+
+    /// Outputs for a merge to this target: see [`Outputs::exclusive`].
+    pub fn reserve(&self, on_wait: impl FnOnce()) -> io::Result<Outputs> {
+        match Outputs::exclusive(&self.target, on_wait) {
+            // Its directories are made as programs come up, and hold nothing to lose until then.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.is_per_program() => {
+                Ok(Outputs::default())
+            }
+            reserved => reserved,
+        }
+    }
+
+    /// Opens the target for an index.
+    pub fn open_index(&self, outputs: &mut Outputs) -> io::Result<Encoder> {
+        Encoder::new(self.format, outputs.create(&self.target)?)
+    }
+
+    /// Whether `path` is a profile that this export writes. Merging it would count its runs again.
+    pub fn would_replace(&self, path: &Path) -> bool {
+        let name =
+            |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let directory = |path: &Path| Path::new(".").join(path).parent()?.canonicalize().ok();
+        let (ours, theirs) = (name(&self.target), name(path));
+        let matches = match ours.split_once(PLACEHOLDER) {
+            Some((start, end)) => {
+                theirs.starts_with(start)
+                    && theirs.ends_with(end)
+                    && kind_of(path).is_some_and(|kind| matches!(kind, Kind::Indexed | Kind::Yaml))
+            }
+            None => ours == theirs,
+        };
+        matches && !self.format.is_index() && directory(&self.target) == directory(path)
+    }
+
+    pub(super) fn is_per_program(&self) -> bool {
+        self.target.to_string_lossy().contains(PLACEHOLDER)
+    }
+
+    pub(super) fn target_of(&self, program: &str) -> PathBuf {
+        let mut target = Vec::new();
+        for chunk in self.target.as_os_str().as_bytes().utf8_chunks() {
+            target.extend(chunk.valid().replace(PLACEHOLDER, program).bytes());
+            target.extend(chunk.invalid());
+        }
+        OsString::from_vec(target).into()
+    }
+}
