@@ -22,7 +22,7 @@ pub enum Kind {
 
 pub(crate) enum Sniffed {
     Known(Kind),
-    /// LLVM's raw PGO counters.
+    /// LLVM's PGO counters, raw or as text.
     Counters,
     /// Plainly no profile.
     Other,
@@ -36,7 +36,10 @@ const MAGICS: [([u8; 8], Kind); 3] = [
     (indexed::MAGIC, Kind::Indexed),
 ];
 const ZSTD_MAGIC: [u8; 4] = 0xfd2f_b528_u32.to_le_bytes();
-const PGO_RAW_MAGIC: [u8; 8] = 0xff6c_7072_6f66_7281_u64.to_le_bytes();
+
+/// Raw counters, and the headers of their text form.
+const PGO_STARTS: [&[u8]; 5] =
+    [b"\x81rforpl\xff", b":ir\n", b":csir\n", b":fe\n", b"# IR level Instrumentation Flag\n"];
 
 /// Instrumented code holds the raw magic, so these are not searched for it.
 const BINARY_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde"];
@@ -63,7 +66,7 @@ pub(crate) fn sniff(path: &Path, head: &[u8]) -> Result<Sniffed, InputError> {
         _ if head.len() > ZSTD_MAGIC.len() && wrong_bytes(&ZSTD_MAGIC) == 1 => {
             Sniffed::Bad("zstd's magic number is damaged")
         }
-        _ if head.starts_with(&PGO_RAW_MAGIC) => Sniffed::Counters,
+        _ if PGO_STARTS.iter().any(|start| head.starts_with(start)) => Sniffed::Counters,
         1 | 2 if head.len() >= closest.len() => Sniffed::Bad("its magic number is damaged"),
         _ if head.iter().take(SECTOR).all(|&byte| byte == 0) => {
             Sniffed::Bad("it starts with zeros")

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::{NonEmptyStringValueParser, OsStringValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use memfleet::report::losses;
 use memfleet::{
     FailureMode, Fate, Index, IndexFile, Input, InputFile, Kind, Merge, Naming, Outcome, Phase,
-    Timings, kind_of, read_input_list, read_program_map,
+    ProgramSummary, Timings, kind_of, read_input_list, read_program_map,
 };
 
 use super::exit::{Usage, say};
@@ -103,7 +104,17 @@ impl ReadArgs {
         {
             return IndexFile::open(path).with_context(|| path.display().to_string());
         }
-        Ok(run_merge(self.merge(inputs, timings)?, |merge| merge.to_index()).1?)
+        let (outcome, index) = run_merge(self.merge(inputs, timings)?, |merge| merge.to_index());
+        let index = index?;
+        // `merge` would have said so, and most formats have no place for it.
+        let is_faulty =
+            |it: &&ProgramSummary| it.losses.modules.iter().any(|it| it.cause.is_fault());
+        for program in outcome.programs.iter().filter(is_faulty) {
+            for remark in losses::remarks(program) {
+                say(format_args!("warning: {}: {}", program.name, remark.text));
+            }
+        }
+        Ok(index)
     }
 
     /// [`ReadArgs::open`], for one path.

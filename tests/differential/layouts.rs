@@ -133,6 +133,22 @@ fn a_debug_file_alone_gives_the_baseline() {
 }
 
 #[test]
+fn a_report_says_when_it_had_no_code_to_predict_from() {
+    let funnel = |binaries: &str| {
+        let mut report = Sandbox::empty().command("memfleet");
+        report.current_dir(layout("debuglink")).args([
+            "report",
+            "layouts.memprofraw",
+            "-b",
+            binaries,
+        ]);
+        Ran::of(&mut report).succeeds().stdout
+    };
+    assert!(funnel("layouts.debug").contains("Only debug files"));
+    assert!(!funnel("layouts").contains("Only debug files"));
+}
+
+#[test]
 fn shared_libraries_keep_their_frames() {
     let store = memfleet::memprof::Guid::of("store_fill").0;
     let in_store = |meaning: &Meaning| {
@@ -202,4 +218,9 @@ fn missing_companions_are_refused_with_the_places_searched() {
 fn one_missing_object_loses_only_its_own_frames() {
     let sandbox = rearranged("split-dwo", &[("layouts", "layouts"), ("main.dwo", "main.dwo")]);
     assert_eq!(lost(&summary("split-dwo", &sandbox.path("")), "missing .dwo file"), 110_508);
+    let mut report = sandbox.command("memfleet");
+    report
+        .args(["report", "-b", ".", "--format", "csv"])
+        .arg(layout("split-dwo/layouts.memprofraw"));
+    Ran::of(&mut report).succeeds().says("missing .dwo file");
 }

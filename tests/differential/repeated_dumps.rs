@@ -98,6 +98,26 @@ fn concatenated_and_compressed_runs_with_a_dlopen_between_dumps_count_once_each(
 }
 
 #[test]
+fn a_block_stays_its_librarys_when_that_is_closed_and_another_takes_its_place() {
+    let sandbox = Sandbox::empty();
+    for name in ["first", "second"] {
+        let plugin = format!(r#"extern "C" char *{name}(int size) {{ return new char[size]; }}"#);
+        build(&format!("{name}.so"), &plugin, "-shared -fPIC", &sandbox);
+    }
+    let host = r#"int main() {
+        void *library = dlopen("./first.so", RTLD_NOW);
+        kept = ((char *(*)(int))dlsym(library, "first"))(3000);
+        usleep(5000), __memprof_profile_dump(), dlclose(library);
+        kept = ((char *(*)(int))dlsym(dlopen("./second.so", RTLD_NOW), "second"))(4000);
+    }"#;
+    build("host", &format!("{PRELUDE}{host}"), "", &sandbox);
+    sandbox.shell("MEMPROF_OPTIONS=log_path=stdout ./host >run").succeeds();
+    assert_eq!(bytes_in(&sandbox, "run", ["first", "second"]), [3000, 4000]);
+    let contexts = sandbox.run("memfleet report out.mfi --by context --format csv").csv();
+    assert!(contexts.iter().all(|context| context["allocations"] != "0"));
+}
+
+#[test]
 fn a_large_buffer_that_is_replaced_in_each_interval_is_not_taken_for_one() {
     let sandbox = Sandbox::empty();
     let main = "int main() {

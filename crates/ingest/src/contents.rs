@@ -8,6 +8,7 @@ use std::path::Path;
 
 use memfleet_memprof::BuildId;
 use memfleet_memprof::raw::{self, Header};
+use rustix::fs::{Advice, fadvise};
 use zstd::zstd_safe;
 
 use crate::{InputError, Mapped, open_regular};
@@ -41,6 +42,8 @@ impl Probe {
     /// Reads the start of a regular file.
     pub fn open(path: &Path) -> io::Result<Self> {
         let (file, metadata) = open_regular(path)?;
+        // Reading ahead here would waste the disk, and keep a dump from coming in huge pages later.
+        let _ = fadvise(&file, 0, None, Advice::Random);
         let (file_size, head) = (metadata.len(), read_head(&file)?);
         if !is_compressed(&head) {
             return Ok(Self { file, compressed: false, head, file_size, size: file_size });

@@ -30,6 +30,7 @@ pub(crate) fn reading_ahead(next: &[&Path], work: impl FnOnce()) {
 /// Fails if the file's last byte would have to come from the disk.
 fn read_from_cache(path: &Path) -> io::Result<usize> {
     let (file, metadata) = open_regular(path)?;
+    fadvise(&file, 0, None, Advice::Random)?;
     let last_byte = metadata.len().saturating_sub(1);
     Ok(preadv2(&file, &mut [IoSliceMut::new(&mut [0])], last_byte, ReadWriteFlags::NOWAIT)?)
 }

@@ -10,8 +10,8 @@ pub struct Guid(pub u64);
 
 impl Guid {
     /// The GUID of a linkage name, with or without the suffixes that optimization adds.
-    pub fn of(name: &str) -> Self {
-        Self(first_word(&Md5::digest(canonical_name(name))))
+    pub fn of(name: impl AsRef<[u8]>) -> Self {
+        Self(first_word(&Md5::digest(canonical_bytes(name.as_ref()))))
     }
 }
 
@@ -23,12 +23,14 @@ impl fmt::Display for Guid {
 
 /// A linkage name without a final `.llvm.N` and then without a final `.part.N`.
 pub fn canonical_name(name: &str) -> &str {
-    if !name.contains('.') {
-        return name;
-    }
-    [".llvm.", ".part."].into_iter().fold(name, |name, marker| match name.rsplit_once(marker) {
-        Some((stem, suffix)) if !suffix.contains('.') => stem,
-        _ => name,
+    &name[..canonical_bytes(name.as_bytes()).len()]
+}
+
+/// A linkage name need not be UTF-8.
+fn canonical_bytes(name: &[u8]) -> &[u8] {
+    [b".llvm.", b".part."].into_iter().fold(name, |name, marker| {
+        let to_last_dot = &name[..memchr::memrchr(b'.', name).map_or(0, |dot| dot + 1)];
+        to_last_dot.strip_suffix(marker).unwrap_or(name)
     })
 }
 
@@ -138,6 +140,11 @@ mod tests {
         ] {
             assert_eq!(canonical_name(name), canonical);
         }
+    }
+
+    #[test]
+    fn a_name_is_hashed_as_bytes() {
+        assert_eq!(Guid::of(b"f\xff.llvm.1"), Guid(first_word(&Md5::digest(b"f\xff"))));
     }
 
     #[test]

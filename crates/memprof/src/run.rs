@@ -105,6 +105,11 @@ pub enum Blindness {
 }
 
 impl Blindness {
+    /// Whether it comes of a mistake in the program's build or files, and not of other code.
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::MissingDwo | Self::NoProfilingInfo)
+    }
+
     /// A few words for reports.
     pub fn describe(self) -> &'static str {
         match self {

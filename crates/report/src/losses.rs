@@ -41,7 +41,9 @@ pub fn remarks(summary: &ProgramSummary) -> Vec<Remark> {
     }
     remark(
         losses.depth_cut_bytes,
-        "has stacks cut at the depth limit; raise malloc_context_size in MEMPROF_OPTIONS.".into(),
+        "has stacks cut at the depth limit; raise malloc_context_size in MEMPROF_OPTIONS, or if \
+         they are short, build with -fno-omit-frame-pointer."
+            .into(),
     );
     remark(
         losses.possibly_recounted_bytes,

@@ -215,7 +215,8 @@ fn read_run<'a>(
     };
     let ((id, content), dumps) =
         rayon::join(|| raw.digests(), || raw.dumps.par_iter().map(read).collect::<Result<_, _>>());
-    let dumps: Vec<ReadDump> = dumps?;
+    let mut dumps: Vec<ReadDump> = dumps?;
+    repeats::forget_repeated_misses(&mut dumps);
     let end = dumps.iter().map(ReadDump::clock).max().unwrap_or(0);
     let start = dumps.iter().filter_map(ReadDump::first_allocation).min().unwrap_or(0);
     let process = Process {

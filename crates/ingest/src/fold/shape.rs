@@ -77,7 +77,7 @@ impl Shape {
         let mut position = 0;
         self.missing.retain(|&(_, cause)| {
             position += 1;
-            position <= inside || is_fault(cause)
+            position <= inside || cause.is_fault()
         });
         self.missing.sort_unstable();
         self.missing.dedup();
@@ -86,13 +86,9 @@ impl Shape {
     /// The fault in a program's debug info that leaves this stack without frames.
     pub fn fault(&self) -> Option<BlindSpot> {
         let in_executable = |&spot: &_| spot == (ModuleId::EXECUTABLE, Blindness::NoDebugInfo);
-        let named = self.missing.iter().copied().find(|&(_, cause)| is_fault(cause));
+        let named = self.missing.iter().copied().find(|&(_, cause)| cause.is_fault());
         named.or(self.unattributed.filter(in_executable))
     }
-}
-
-fn is_fault(cause: Blindness) -> bool {
-    matches!(cause, Blindness::MissingDwo | Blindness::NoProfilingInfo)
 }
 
 #[inline]

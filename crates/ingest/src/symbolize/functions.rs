@@ -39,11 +39,10 @@ impl Function {
     ) -> Result<Option<Self>, Damage> {
         let description = describe(units, unit, entry)?;
         let Some(name) = description.linkage_name.or(description.name) else { return Ok(None) };
-        let name = str::from_utf8(name).map_or_else(|_| String::from_utf8_lossy(name), Into::into);
         let bare = description.linkage_name.is_none() && description.first_line.is_none();
         Ok(Some(Self {
-            guid: Guid::of(&name),
-            name: canonical_name(&name).into(),
+            guid: Guid::of(name),
+            name: canonical_name(&String::from_utf8_lossy(name)).into(),
             first_line: description.first_line.unwrap_or(0),
             lacks_profiling_info: bare && lacks_profiling_info(units, description.home)?,
         }))

@@ -68,7 +68,10 @@ pub enum Error {
     #[error("MemProf versions before 2 cannot be read; write it again with --memprof-version=3")]
     OldVersion,
     /// There is no MemProf section.
-    #[error("a PGO profile with no MemProf data; it is for clang's -fprofile-use")]
+    #[error(
+        "it holds PGO counters and no MemProf data; give clang the two files separately, as \
+         -fprofile-use and -fmemory-profile-use"
+    )]
     NoMemProf,
     /// A part, or the count it claims, reaches past the end of the file.
     #[error("cut short or damaged: the {0} runs past its end")]

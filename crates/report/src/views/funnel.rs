@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use memfleet_memprof::ModuleLoss;
-use memfleet_merge::ProgramSummary;
+use memfleet_memprof::{CallId, CallTraits};
+use memfleet_merge::{Program, ProgramSummary};
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Figures};
@@ -25,6 +26,8 @@ pub struct Funnel {
     pub cloned_functions: usize,
     /// How many copies it makes of them in all.
     pub clones: u64,
+    /// Whether it has dumps, and they were merged with debug files alone.
+    pub lacks_code: bool,
 }
 
 /// The cold contexts that one reason keeps from being hinted cold.
@@ -54,6 +57,7 @@ impl Funnel {
             misses,
             cloned_functions: analysis.prediction().clones().len(),
             clones: analysis.prediction().clone_count(),
+            lacks_code: lacks_code(analysis.program()),
         }
     }
 
@@ -150,4 +154,10 @@ impl<'a> From<&'a ModuleLoss> for ModuleJson<'a> {
             incomplete_bytes: loss.incomplete_bytes,
         }
     }
+}
+
+fn lacks_code(program: &Program) -> bool {
+    let mut traits = (0..program.calls() as u32).map(|call| program.call(CallId(call)).traits);
+    let has_dumps = program.summary().process_weight > 0 && program.contexts() > 0;
+    has_dumps && !traits.any(|traits| traits.intersects(CallTraits::DIRECT | CallTraits::INDIRECT))
 }

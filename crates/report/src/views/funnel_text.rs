@@ -134,6 +134,11 @@ fn remarks(funnel: &Funnel) -> Vec<String> {
         percent(wrongly_cold, (figures.bytes.all - figures.bytes.cold).max(1)),
     )];
     remarks.extend(losses::remarks(summary).into_iter().map(|remark| remark.text));
+    if funnel.lacks_code {
+        let advice = "Only debug files were merged, so invokes and indirect calls are unknown and \
+            the prediction may be too high. Give the stripped binary with -b as well.";
+        remarks.push(advice.into());
+    }
     if summary.process_weight == 0 {
         remarks.push("Live bytes are unknown: only dumps say how long a process ran.".into());
     }

@@ -6,10 +6,11 @@
 
 mod estimate;
 
+use foldhash::HashSet;
 use memfleet_memprof::{Counters, Field};
 
 use self::estimate::{DumpTime, Repeats, Sighting, repeats};
-use super::read::{Hit, ReadDump};
+use super::read::{Hit, Piece, ReadDump};
 
 /// The entries of a run's dumps, with each block in only the last that lists it.
 #[derive(Default)]
@@ -36,11 +37,11 @@ impl Corrected {
         for of_stack in entries.chunk_by(|a, b| a.0 == b.0) {
             sightings.clear();
             sightings.extend(of_stack.iter().map(|entry| Sighting::new(mib(entry), entry.1)));
+            let first = of_stack[0].2;
             for (pair, found) in of_stack.windows(2).zip(repeats(&sightings, &times)) {
-                corrected.push_rest(pair[0].2, [0, 1].map(|it| mib(&pair[it]).counters()), found);
+                corrected.push_rest(first, [0, 1].map(|it| mib(&pair[it]).counters()), found);
             }
-            let last = &of_stack[of_stack.len() - 1];
-            corrected.push(last.2, mib(last).counters());
+            corrected.push(first, mib(&of_stack[of_stack.len() - 1]).counters());
         }
         corrected
     }
@@ -58,6 +59,20 @@ impl Corrected {
         let mib_offset = 2 * self.counters.len() as u32;
         self.hits.push(Hit { bytes: counters.usage.bytes as u64, mib_offset, ..hit });
         self.counters.push(counters);
+    }
+}
+
+/// Keeps a stack from being symbolized anywhere but in the first dump of its run that lists it. By a
+/// later one its library may be closed, and another may lie at its addresses.
+pub(super) fn forget_repeated_misses(dumps: &mut [ReadDump]) {
+    let mut listed = HashSet::default();
+    for later in 1..dumps.len() {
+        let earlier = &dumps[later - 1];
+        listed.extend(earlier.hits().map(|hit| earlier.dump.stack_id(hit.mib_offset)));
+        let ReadDump { dump, pieces, .. } = &mut dumps[later];
+        for Piece { hits, misses, .. } in pieces {
+            misses.retain(|miss| !listed.contains(&dump.stack_id(hits[miss.hit].mib_offset)));
+        }
     }
 }
 
