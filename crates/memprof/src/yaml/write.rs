@@ -84,7 +84,7 @@ impl<'a> RecordPrinter<'a> {
 
     fn function(&self, guid: Guid) -> String {
         let name = self.names.and_then(|names| names.get(&guid));
-        match name.filter(|name| !is_guid_or_number(name) && Guid::of(name) == guid) {
+        match name.filter(|name| !is_guid_or_number(name) && Guid::of(name.as_bytes()) == guid) {
             Some(name) => quote_in_flow(name).into_owned(),
             None => guid.to_string(),
         }
