@@ -78,7 +78,7 @@ fn listed(records: &[(&str, &[(&str, u64)])]) -> Profile {
 }
 
 fn guids(names: &[&str]) -> Vec<Guid> {
-    names.iter().map(|name| Guid::of(name)).collect()
+    names.iter().map(Guid::of).collect()
 }
 
 fn allocation_sites(profile: &Profile) -> Vec<(Guid, Vec<Frame>, u64)> {
