@@ -153,7 +153,8 @@ pub fn name_bad_inputs<'a>(inputs: impl IntoIterator<Item = &'a InputFile>, mode
     }
 }
 
-/// Runs `read` on an index. Damage that it meets is blamed on the file, by name.
+/// Runs `read` on an index. Damage that it meets is blamed on the file, by name. Only once
+/// this has returned may an output that was made of it be committed.
 pub fn with_index<T>(
     file: &IndexFile,
     timings: &Timings,

@@ -91,10 +91,11 @@ impl Args {
             return Err(Usage("--build-log needs --format table, csv, json or html".into()).into());
         }
         let mut warnings = Vec::new();
-        with_index(&self.inputs.open(timings)?, timings, |index| {
-            let logs = &build_logs::read(&self.build_log, Some(index), selection)?;
-            let report = Report { index, thresholds: &self.thresholds.get(), selection, logs };
-            write_to(self.output.as_deref(), |out| {
+        let file = self.inputs.open(timings)?;
+        write_to(self.output.as_deref(), |out| {
+            with_index(&file, timings, |index| {
+                let logs = &build_logs::read(&self.build_log, Some(index), selection)?;
+                let report = Report { index, thresholds: &self.thresholds.get(), selection, logs };
                 match self.rows() {
                     Some(format) => warnings = report.write(self.view(), format, out)?,
                     None if self.format() == ReportFormat::Llvm => report.write_llvm(out)?,

@@ -52,10 +52,13 @@ impl Args {
             return self.print_profile(timings);
         }
         let file = self.reading.open_one(&self.file, timings)?;
-        with_index(&file, timings, |index| match self.memory || kind != Some(Kind::Index) {
-            true => self.print_program(index, kind),
-            false => summarize(index.programs(), self.format.get(), output),
-        })
+        if self.memory || kind != Some(Kind::Index) {
+            return write_to(output, |out| {
+                with_index(&file, timings, |index| self.print_program(index, kind, out))
+            });
+        }
+        let programs = with_index(&file, timings, |index| Ok(index.programs().to_vec()))?;
+        summarize(&programs, self.format.get(), output)
     }
 
     fn print_profile(&self, timings: &Timings) -> Result<()> {
@@ -78,14 +81,19 @@ impl Args {
         Ok(names)
     }
 
-    fn print_program(&self, index: &Index, kind: Option<Kind>) -> Result<()> {
+    fn print_program(
+        &self,
+        index: &Index,
+        kind: Option<Kind>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<()> {
         let export = Export { programs: self.program.iter().cloned().collect(), ..Export::to("-") };
         let program = index.load(export.only_program(index)?)?;
         // llvm-profdata prints every counter of a dump.
         let options = Options { version: Version::V4, full_schema: kind == Some(Kind::Dumps) };
         let profile = export::export(&program, &self.thresholds.get(), options);
         let names: Option<FunctionNames> = self.names.then(|| export::function_names(&program));
-        write_to(self.output.as_deref(), |out| Ok(yaml::write(&profile, names.as_ref(), out)?))
+        Ok(yaml::write(&profile, names.as_ref(), out)?)
     }
 }
 

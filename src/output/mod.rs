@@ -6,11 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
+use std::num::NonZeroU64;
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use memfleet_memprof::Digest;
+use rustix::fs::{Advice, fadvise};
 
 use self::staging::Staging;
 pub(crate) use self::staging::is_staging;
@@ -28,11 +31,26 @@ pub struct Outputs {
 pub struct OutputFile {
     file: File,
     target: PathBuf,
+    /// The bytes that the disk has not been asked to take yet. `None` for a stream.
+    waiting: Option<Range<u64>>,
 }
+
+/// The disk starts on a file in parts of this size, so that little is left to wait for at the end.
+const WRITE_BEHIND: u64 = 2 << 20;
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(|error| named(&self.target, error))
+        let count = self.file.write(bytes).map_err(|error| named(&self.target, error))?;
+        if let Some(waiting) = &mut self.waiting {
+            waiting.end += count as u64;
+            let len = waiting.end - waiting.start;
+            if len >= WRITE_BEHIND {
+                // For pages that are not on the disk yet, this advice starts writing them.
+                let _ = fadvise(&self.file, waiting.start, NonZeroU64::new(len), Advice::DontNeed);
+                waiting.start = waiting.end;
+            }
+        }
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -79,7 +97,9 @@ impl Outputs {
     /// Opens the file that will become `target`. Opening it again starts it over.
     pub fn create(&mut self, target: &Path) -> io::Result<OutputFile> {
         let name = |error| named(target, error);
-        Ok(OutputFile { file: self.open(target).map_err(name)?, target: target.to_owned() })
+        let (file, waiting) =
+            (self.open(target).map_err(name)?, (!is_stream(target)).then_some(0..0));
+        Ok(OutputFile { file, target: target.to_owned(), waiting })
     }
 
     fn open(&mut self, target: &Path) -> io::Result<File> {
