@@ -134,18 +134,15 @@ fn a_debug_file_alone_gives_the_baseline() {
 
 #[test]
 fn a_report_says_when_it_had_no_code_to_predict_from() {
-    let funnel = |binaries: &str| {
-        let mut report = Sandbox::empty().command("memfleet");
-        report.current_dir(layout("debuglink")).args([
-            "report",
-            "layouts.memprofraw",
-            "-b",
-            binaries,
-        ]);
+    let funnel = |files: &[(&str, &str)]| {
+        let sandbox = rearranged("debuglink", files);
+        let mut report = sandbox.command("memfleet");
+        report.args(["report", "-b", "."]).arg(layout("debuglink/layouts.memprofraw"));
         Ran::of(&mut report).succeeds().stdout
     };
-    assert!(funnel("layouts.debug").contains("Only debug files"));
-    assert!(!funnel("layouts").contains("Only debug files"));
+    let files = [("layouts.debug", "layouts.debug"), ("layouts", "layouts")];
+    assert!(funnel(&files[..1]).contains("Only debug files"));
+    assert!(!funnel(&files).contains("Only debug files"));
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn a_block_stays_its_librarys_when_that_is_closed_and_another_takes_its_place() 
     build("host", &format!("{PRELUDE}{host}"), "", &sandbox);
     sandbox.shell("MEMPROF_OPTIONS=log_path=stdout ./host >run").succeeds();
     assert_eq!(bytes_in(&sandbox, "run", ["first", "second"]), [3000, 4000]);
-    let contexts = sandbox.run("memfleet report out.mfi --by context --format csv").csv();
+    let contexts = sandbox.run("memfleet report run -b . --by context --format csv").csv();
     assert!(contexts.iter().all(|context| context["allocations"] != "0"));
 }
 

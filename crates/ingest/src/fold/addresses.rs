@@ -115,12 +115,14 @@ impl<'b> Addresses<'b> {
             let entry = |meaning| Symbolized { module, meaning, roles: AtomicU64::new(0) };
             self.symbolized.extend(meanings.into_iter().map(entry));
         }
-        batches.par_iter_mut().filter(|batch| !batch.unknown.is_empty()).for_each(|batch| {
-            let lasting: Vec<u32> = (0..batch.first_unknown)
-                .chain(batch.unknown.iter().map(|address| self.ids[address]))
-                .collect();
-            batch.stacks.items_mut().iter_mut().for_each(|id| *id = lasting[*id as usize]);
-        });
+        batches.par_iter_mut().with_max_len(1).filter(|batch| !batch.unknown.is_empty()).for_each(
+            |batch| {
+                let lasting: Vec<u32> = (0..batch.first_unknown)
+                    .chain(batch.unknown.iter().map(|address| self.ids[address]))
+                    .collect();
+                batch.stacks.items_mut().iter_mut().for_each(|id| *id = lasting[*id as usize]);
+            },
+        );
     }
 
     fn resolve(

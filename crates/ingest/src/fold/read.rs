@@ -19,7 +19,7 @@ const FETCH_AHEAD: usize = 96 << 10;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hit {
     pub bytes: u64,
-    /// The number of the rebased stack. For a miss it is set once the stack is entered.
+    /// The number of the rebased stack. For a miss it is set by [`ReadDump::settle_misses`].
     pub stack: u32,
     pub mib_offset: u32,
     pub depth: u32,
@@ -29,7 +29,9 @@ pub(super) struct Hit {
 pub(super) struct Miss<'a> {
     pub key: Digest,
     /// The entry's position in its piece.
-    pub hit: usize,
+    pub hit: u32,
+    /// Set when the stack is entered.
+    pub stack: u32,
     pub pcs: &'a [[u8; 8]],
 }
 
@@ -55,11 +57,18 @@ impl<'a> ReadDump<'a> {
     pub fn new(dump: Dump<'a>, modules: &Modules, table: &DigestMap) -> Result<Self, RawError> {
         let space = modules.address_space(&dump)?;
         let entries = dump.entries()?;
-        let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
+        let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter().with_max_len(8);
         // Entries vary in length, so they are cut off in turn. The longer work on them is parallel.
         let entries = Mutex::new(entries);
         let pieces = pieces.map(|_| Piece::new(&take_piece(&entries)?, dump.bytes, &space, table));
         Ok(Self { pieces: pieces.collect::<Result<_, _>>()?, dump, space })
+    }
+
+    /// Completes the hits that missed, once their stacks are entered.
+    pub fn settle_misses(&mut self) {
+        for Piece { hits, misses, .. } in &mut self.pieces {
+            std::mem::take(misses).iter().for_each(|it| hits[it.hit as usize].stack = it.stack);
+        }
     }
 
     pub fn hits(&self) -> impl Iterator<Item = &Hit> + Clone {
@@ -102,7 +111,7 @@ impl<'a> Piece<'a> {
         let mut piece = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
         for (&Entry { mib, mib_offset, pcs, .. }, &key) in entries.iter().zip(&keys) {
             let stack = table.get(key).unwrap_or_else(|| {
-                piece.misses.push(Miss { key, hit: piece.hits.len(), pcs });
+                piece.misses.push(Miss { key, hit: piece.hits.len() as u32, stack: u32::MAX, pcs });
                 u32::MAX
             });
             let bytes = mib.get(Field::TotalSize);

@@ -29,6 +29,7 @@ enum Store<'a> {
 
 impl<'a> RunSamples<'a> {
     pub fn new(run: Run, mut dumps: Vec<ReadDump<'a>>, stacks: &Stacks) -> Self {
+        dumps.iter_mut().for_each(ReadDump::settle_misses);
         let mut samples = Self {
             run,
             entries: Vec::with_capacity(dumps[0].pieces.iter().map(|it| it.hits.len()).sum()),

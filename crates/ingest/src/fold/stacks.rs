@@ -9,7 +9,7 @@ use super::read::ReadDump;
 use super::rebase::Modules;
 use super::shape::Shape;
 
-const BATCH_STACKS: usize = 4096;
+const BATCH_STACKS: usize = 2048;
 
 /// What a rebased stack stands for.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ impl Interned {
 }
 
 impl Stacks {
-    /// Enters the stacks that `dumps` missed, and completes their hits.
+    /// Enters the stacks that `dumps` missed, and tells each miss its stack.
     pub fn learn<'d, 'a: 'd>(
         &mut self,
         dumps: impl Iterator<Item = &'d mut ReadDump<'a>>,
@@ -54,11 +54,14 @@ impl Stacks {
         sink: &mut impl Sink,
     ) {
         let new = self.enter_misses(dumps);
-        let mut batches: Vec<_> =
-            new.par_chunks(BATCH_STACKS).map(|stacks| addresses.number(stacks)).collect();
+        let mut batches: Vec<_> = new
+            .par_chunks(BATCH_STACKS)
+            .with_max_len(1)
+            .map(|stacks| addresses.number(stacks))
+            .collect();
         addresses.learn(&mut batches, modules, sink);
         let (steps, shapes): (Vec<_>, Vec<_>) =
-            batches.into_par_iter().map(|batch| trace(&batch, addresses)).unzip();
+            batches.into_par_iter().with_max_len(1).map(|batch| trace(&batch, addresses)).unzip();
         let mut contexts = sink.add_stacks(steps).into_iter();
         for (distinct, shape_of_stack) in shapes {
             let ids: Vec<_> = distinct.list.iter().map(|shape| self.shapes.id(shape)).collect();
@@ -80,17 +83,13 @@ impl Stacks {
         for ReadDump { space, pieces, .. } in dumps {
             self.table.reserve(pieces.iter().map(|piece| piece.misses.len()).sum());
             for piece in pieces {
-                let misses = std::mem::take(&mut piece.misses);
-                for (position, miss) in misses.iter().enumerate() {
-                    if let Some(ahead) = misses.get(position + DigestMap::LOOKAHEAD) {
-                        self.table.prefetch(ahead.key);
-                    }
+                piece.misses.iter().for_each(|miss| self.table.prefetch(miss.key));
+                for miss in &mut piece.misses {
                     let next = (self.known.len() + new.len()) as u32;
-                    let stack = self.table.get_or_insert(miss.key, next);
-                    if stack == next {
+                    miss.stack = self.table.get_or_insert(miss.key, next);
+                    if miss.stack == next {
                         new.push((&*space, miss.pcs));
                     }
-                    piece.hits[miss.hit].stack = stack;
                 }
             }
         }

@@ -40,7 +40,9 @@ impl<Renumber: Fn(Step) -> Step + Sync> Sorter<'_, Renumber> {
         while keys.len() > 1 {
             let parallel = keys.len() >= PARALLEL_FROM;
             if parallel {
-                keys.par_chunks_mut(PARALLEL_FROM / 2).for_each(|keys| self.refill(keys, depth));
+                keys.par_chunks_mut(PARALLEL_FROM / 2)
+                    .with_max_len(4)
+                    .for_each(|keys| self.refill(keys, depth));
                 keys.par_sort_unstable_by_key(steps);
             } else {
                 self.refill(keys, depth);
@@ -53,7 +55,7 @@ impl<Renumber: Fn(Step) -> Step + Sync> Sorter<'_, Renumber> {
             let (mut large, small): (Vec<_>, Vec<_>) =
                 groups.filter(|group| group.len() > 1).partition(|group| group.len() > half);
             if parallel {
-                small.into_par_iter().for_each(|group| self.sort(group, depth));
+                small.into_par_iter().with_max_len(16).for_each(|group| self.sort(group, depth));
             } else {
                 small.into_iter().for_each(|group| self.sort(group, depth));
             }

@@ -49,9 +49,12 @@ impl Stacks {
 
     pub fn add(&mut self, batches: Vec<Jagged<Step>>, calls: &Calls) -> Vec<ContextId> {
         self.learn_calls(calls);
-        let lookups: Vec<_> = batches.par_iter().map(|batch| self.look_up(batch, calls)).collect();
-        let all = lookups.iter().flatten();
-        self.ids.reserve(all.filter(|lookup| matches!(lookup, Lookup::Candidate(_))).count());
+        let lookups: Vec<_> =
+            batches.par_iter().with_max_len(1).map(|batch| self.look_up(batch, calls)).collect();
+        let candidates = |lookups: &Vec<Lookup>| {
+            lookups.iter().filter(|lookup| matches!(lookup, Lookup::Candidate(_))).count()
+        };
+        self.ids.reserve(lookups.par_iter().map(candidates).sum());
         let mut contexts = Vec::with_capacity(lookups.iter().map(Vec::len).sum());
         for (batch, lookups) in batches.into_iter().zip(lookups) {
             self.enter(batch, &lookups, calls, &mut contexts);

@@ -43,7 +43,7 @@ impl Tallies {
         add: impl Fn(&Source, &[Entry], &mut Block) + Sync,
     ) {
         self.blocks.resize_with(contexts.div_ceil(BLOCK_CONTEXTS), Vec::new);
-        self.blocks.par_iter_mut().enumerate().for_each(|(number, block)| {
+        self.blocks.par_iter_mut().enumerate().with_max_len(2).for_each(|(number, block)| {
             let first = number * BLOCK_CONTEXTS;
             let len = BLOCK_CONTEXTS.min(contexts - first);
             block.reserve_exact(len - block.len());

@@ -71,7 +71,9 @@ pub(super) fn forget_repeated_misses(dumps: &mut [ReadDump]) {
         listed.extend(earlier.hits().map(|hit| earlier.dump.stack_id(hit.mib_offset)));
         let ReadDump { dump, pieces, .. } = &mut dumps[later];
         for Piece { hits, misses, .. } in pieces {
-            misses.retain(|miss| !listed.contains(&dump.stack_id(hits[miss.hit].mib_offset)));
+            misses.retain(|miss| {
+                !listed.contains(&dump.stack_id(hits[miss.hit as usize].mib_offset))
+            });
         }
     }
 }
