@@ -123,7 +123,7 @@ fn runs_of_dumps(
     let scan = |run: &RawRun| {
         let segments = run.dumps.iter().flat_map(|(_, dump)| &dump.segments);
         let modules = segments.map(|segment| BuildId(segment.build_id.to_vec()));
-        let (id, content) = run.digests();
+        let (id, content) = run.digests(None);
         Ok(ScannedRun {
             id,
             content: Some(content),

@@ -15,7 +15,7 @@ use crate::{Mapped, open_regular};
 const ONE_REQUEST: u64 = 128 << 10;
 
 /// Runs `work` while `next` are brought into the page cache, unless they seem to be there.
-pub(crate) fn reading_ahead(next: &[&Path], work: impl FnOnce()) {
+pub(crate) fn reading_ahead<T>(next: &[&Path], work: impl FnOnce() -> T) -> T {
     if next.last().is_none_or(|path| read_from_cache(path).is_ok()) {
         return work();
     }
@@ -23,8 +23,8 @@ pub(crate) fn reading_ahead(next: &[&Path], work: impl FnOnce()) {
         // A thread of its own, since it does little but wait.
         let load_all = || next.iter().for_each(|path| drop(load(path)));
         drop(thread::Builder::new().spawn_scoped(scope, load_all));
-        work();
-    });
+        work()
+    })
 }
 
 /// Fails if the file's last byte would have to come from the disk.

@@ -50,10 +50,12 @@ impl<'a> RawRun<'a> {
         &self.first().header.build
     }
 
-    /// The hash of the first dump, and a hash of all of them.
-    pub fn digests(&self) -> (Digest, Digest) {
-        let digests: Vec<_> = self.dumps.iter().map(|(_, dump)| Digest::of(dump.bytes).0).collect();
-        (Digest(digests[0]), Digest::of(bytemuck::cast_slice(&digests)))
+    /// The hash of the first dump, and a hash of all of them. The first may be `known` already.
+    pub fn digests(&self, known: Option<Digest>) -> (Digest, Digest) {
+        let first = known.unwrap_or_else(|| Digest::of(self.first().bytes));
+        let later = self.dumps[1..].iter().map(|(_, dump)| Digest::of(dump.bytes));
+        let digests: Vec<_> = [first].into_iter().chain(later).map(|digest| digest.0).collect();
+        (first, Digest::of(bytemuck::cast_slice(&digests)))
     }
 
     /// Checks every entry, and counts them.

@@ -7,8 +7,11 @@
 //! 2. Ask the [`Ledger`] which runs count. Nothing has been added so far.
 //! 3. Enter their new stacks, and symbolize those stacks' new addresses (`stacks`, `addresses`).
 //! 4. In parallel, sort each run by context (`samples`), and hand the runs to the sink.
+//!
+//! During steps 3 and 4, idle threads map and hash the next batch's files (`file`).
 
 mod addresses;
+mod file;
 mod keys;
 mod losses;
 mod read;
@@ -20,20 +23,20 @@ mod stacks;
 
 use std::path::Path;
 
-use memfleet_memprof::{BuildId, Digest, DigestMap, Losses, Process, Run, Sink};
+use memfleet_memprof::{BuildId, Digest, Losses, Run, Sink};
 use rayon::prelude::*;
 
 use self::addresses::Addresses;
+use self::file::{OpenFile, ReadRun};
 use self::losses::LossTally;
-use self::read::ReadDump;
 use self::rebase::Modules;
 use self::samples::RunSamples;
 use self::stacks::Stacks;
 use crate::read_ahead::reading_ahead;
-use crate::{Binaries, BinaryError, Contents, InputError, Phase, RawRun, Timings};
+use crate::{Binaries, BinaryError, InputError, Phase, Timings};
 
 /// Enough work between two barriers, and few enough mapped pages.
-const BATCH_BYTES_PER_THREAD: u64 = 48 << 20;
+const BATCH_BYTES_PER_THREAD: u64 = 24 << 20;
 const BATCH_FILES: usize = 1024;
 
 /// A file that holds dumps of the build being folded, and perhaps of others.
@@ -67,12 +70,6 @@ pub trait Ledger {
     fn finish(&mut self, input: usize);
 }
 
-/// A run of a sound file, after step 1.
-struct ReadRun<'a> {
-    run: Run,
-    dumps: Vec<ReadDump<'a>>,
-}
-
 /// The fold of one build's runs.
 pub struct Fold<'a> {
     build: &'a BuildId,
@@ -99,27 +96,36 @@ impl<'a> Fold<'a> {
         ledger: &mut impl Ledger,
         sink: &mut impl Sink,
     ) -> Losses {
-        while !files.is_empty() {
-            let batch;
-            (batch, files) = files.split_at(batch_len(files));
-            let next: Vec<_> = files[..batch_len(files)].iter().map(|file| file.path).collect();
-            reading_ahead(&next, || self.fold_batch(batch, ledger, sink));
+        let reading = self.timings.start(Phase::Read);
+        let mut batch = open_batch(take_batch(&mut files), OpenFile::open);
+        drop(reading);
+        while !batch.is_empty() {
+            let next = take_batch(&mut files);
+            let paths: Vec<_> = next.iter().map(|file| file.path).collect();
+            batch = reading_ahead(&paths, || self.fold_batch(batch, next, ledger, sink));
         }
         self.addresses.iter().flatten().for_each(|addresses| addresses.add_roles(sink));
         self.losses.finish(&self.stacks.shapes.list, &self.modules, self.binaries)
     }
 
-    fn fold_batch(&mut self, files: &[DumpFile], ledger: &mut impl Ledger, sink: &mut impl Sink) {
+    /// Folds `batch`, and opens the files of the `next`.
+    fn fold_batch<'f>(
+        &mut self,
+        batch: Batch,
+        next: &[DumpFile<'f>],
+        ledger: &mut impl Ledger,
+        sink: &mut impl Sink,
+    ) -> Batch<'f> {
         let reading = self.timings.start(Phase::Read);
-        let opened: Vec<_> = files.par_iter().map(|file| Contents::open(file.path)).collect();
-        let opened: Vec<_> = (files.iter().zip(opened))
+        let inputs: Vec<_> = batch.iter().map(|(file, _)| file.input).collect();
+        let opened: Vec<_> = (batch.into_iter())
             .filter_map(|(file, it)| {
                 Some((file, it.map_err(|e| ledger.reject(file.input, e)).ok()?))
             })
             .collect();
         let (build, modules, table) = (self.build, &self.modules, &self.stacks.table);
         let read: Vec<_> = (opened.par_iter().with_max_len(1))
-            .map(|(file, contents)| read_file(contents, file.weight, build, modules, table))
+            .map(|(file, open)| open.read(file.weight, build, modules, table))
             .collect();
         let mut runs = Vec::new();
         for ((file, _), read) in opened.iter().zip(read) {
@@ -132,16 +138,22 @@ impl<'a> Fold<'a> {
             }
         }
         drop(reading);
-        if !runs.is_empty() {
-            self.add(runs, ledger, sink);
-        }
+        let mut next_batch = Vec::new();
+        rayon::in_place_scope(|scope| {
+            // Parts of adding take one thread, and this is work for the others.
+            scope.spawn(|_| next_batch = open_batch(next, OpenFile::prepare));
+            if !runs.is_empty() {
+                self.add(runs, ledger, sink);
+            }
+        });
         let _reading = self.timings.start(Phase::Read);
         let verdicts: Vec<_> =
-            opened.into_par_iter().map(|(file, it)| (file.input, it.verify())).collect();
+            opened.into_par_iter().map(|(file, it)| (file.input, it.close())).collect();
         for (input, verdict) in verdicts {
             verdict.unwrap_or_else(|error| ledger.reject(input, error.into()));
         }
-        files.iter().for_each(|file| ledger.finish(file.input));
+        inputs.into_iter().for_each(|input| ledger.finish(input));
+        next_batch
     }
 
     fn add(&mut self, mut runs: Vec<ReadRun>, ledger: &mut impl Ledger, sink: &mut impl Sink) {
@@ -171,7 +183,16 @@ impl<'a> Fold<'a> {
     }
 }
 
-fn batch_len(files: &[DumpFile]) -> usize {
+type Batch<'f> = Vec<(DumpFile<'f>, Result<OpenFile, InputError>)>;
+
+fn open_batch<'f>(
+    files: &[DumpFile<'f>],
+    open: fn(&Path) -> Result<OpenFile, InputError>,
+) -> Batch<'f> {
+    files.par_iter().with_max_len(1).map(|file| (*file, open(file.path))).collect()
+}
+
+fn take_batch<'a, 'f>(files: &mut &'a [DumpFile<'f>]) -> &'a [DumpFile<'f>] {
     let threads = rayon::current_num_threads();
     let mut room = BATCH_BYTES_PER_THREAD * threads as u64;
     let fitting = files.iter().take(BATCH_FILES).take_while(|file| {
@@ -179,55 +200,10 @@ fn batch_len(files: &[DumpFile]) -> usize {
         room = room.saturating_sub(file.size);
         has_room
     });
-    fitting.count()
-}
-
-/// The file's runs of `build`, and the other builds that it has runs of.
-fn read_file<'a>(
-    contents: &'a Contents,
-    weight: u64,
-    build: &BuildId,
-    modules: &Modules,
-    table: &DigestMap,
-) -> Result<(Vec<ReadRun<'a>>, Vec<BuildId>), InputError> {
-    let read = RawRun::split(contents).and_then(|runs| {
-        let (own, others): (Vec<_>, Vec<_>) = runs.into_iter().partition(|it| it.build() == build);
-        let own = own.par_iter().map(|raw| {
-            raw.dumps.iter().for_each(|(_, dump)| contents.populate(dump.bytes));
-            read_run(raw, weight, modules, table)
-        });
-        let others = others.iter().map(|raw| raw.build().clone()).collect();
-        Ok((own.collect::<Result<_, _>>()?, others))
-    });
-    // A file that changed under us looks damaged, so that cause comes first.
-    contents.verify()?;
-    read
-}
-
-fn read_run<'a>(
-    raw: &RawRun<'a>,
-    weight: u64,
-    modules: &Modules,
-    table: &DigestMap,
-) -> Result<ReadRun<'a>, InputError> {
-    let read = |(offset, dump): &(usize, _)| {
-        ReadDump::new(Clone::clone(dump), modules, table).map_err(InputError::in_dump(*offset))
-    };
-    let ((id, content), dumps) =
-        rayon::join(|| raw.digests(), || raw.dumps.par_iter().map(read).collect::<Result<_, _>>());
-    let mut dumps: Vec<ReadDump> = dumps?;
-    repeats::forget_repeated_misses(&mut dumps);
-    let end = dumps.iter().map(ReadDump::clock).max().unwrap_or(0);
-    let start = dumps.iter().filter_map(ReadDump::first_allocation).min().unwrap_or(0);
-    let process = Process {
-        build: raw.build().clone(),
-        dumps: dumps.len() as u32,
-        content,
-        family: raw.family(),
-        duration: end.saturating_sub(start),
-        bytes: 0,
-    };
-    Ok(ReadRun { run: Run { id, weight, process: Some(process) }, dumps })
+    // Threads can share a dump, but each is quicker with one of its own.
+    let count = fitting.count();
+    let count = if count < threads { count } else { count.next_multiple_of(threads) };
+    files.split_off(..count.min(files.len())).expect("they are some of the files")
 }
 
 /// A run is bad if it needs a module that cannot be read, or if faulty debug info leaves it no frame

@@ -57,7 +57,7 @@ impl<'a> ReadDump<'a> {
     pub fn new(dump: Dump<'a>, modules: &Modules, table: &DigestMap) -> Result<Self, RawError> {
         let space = modules.address_space(&dump)?;
         let entries = dump.entries()?;
-        let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter().with_max_len(8);
+        let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
         // Entries vary in length, so they are cut off in turn. The longer work on them is parallel.
         let entries = Mutex::new(entries);
         let pieces = pieces.map(|_| Piece::new(&take_piece(&entries)?, dump.bytes, &space, table));
