@@ -47,8 +47,8 @@ pub struct OutputArgs {
     #[arg(long, value_name = "COLUMN", default_value = "bytes", value_parser = summable)]
     folded_value: Measure,
     /// The most that folded stacks may take; the lightest beyond it are counted under "(other)"
-    #[arg(long, value_name = "SIZE", default_value = "32MB")]
-    folded_limit: ByteSize,
+    #[arg(long, value_name = "SIZE")]
+    folded_limit: Option<ByteSize>,
     #[command(flatten)]
     thresholds: ThresholdArgs,
 }
@@ -73,7 +73,10 @@ impl OutputArgs {
             sum_programs: self.all_programs,
             version: if self.memprof_version == 3 { Version::V3 } else { Version::V4 },
             full_schema: self.memprof_full_schema,
-            folded: folded::Options { value: self.folded_value, limit: self.folded_limit.0 },
+            folded: folded::Options {
+                value: self.folded_value,
+                limit: self.folded_limit.map(|size| size.0),
+            },
             thresholds: self.thresholds.get(),
         }
     }

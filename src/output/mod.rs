@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use memfleet_memprof::Digest;
 use rustix::fs::{Advice, fadvise};
+use rustix::pipe::fcntl_setpipe_size;
 
 use self::staging::Staging;
 pub(crate) use self::staging::is_staging;
@@ -37,6 +38,9 @@ pub struct OutputFile {
 
 /// The disk starts on a file in parts of this size, so that little is left to wait for at the end.
 const WRITE_BEHIND: u64 = 2 << 20;
+
+/// The most that Linux grants by default.
+const PIPE_SIZE: usize = 1 << 20;
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -104,6 +108,8 @@ impl Outputs {
 
     fn open(&mut self, target: &Path) -> io::Result<File> {
         if is_stdout(target) {
+            // A larger pipe wakes its reader less often. Anything else refuses, which is as well.
+            let _ = fcntl_setpipe_size(io::stdout(), PIPE_SIZE);
             return Ok(io::stdout().as_fd().try_clone_to_owned()?.into());
         } else if is_stream(target) {
             return File::options().append(true).open(target);

@@ -1,8 +1,8 @@
 //! Folded stacks, as flame graph tools read them: `program;main;load;grow 4096`.
 //!
-//! Every line spells out its whole stack, so a large program would take gigabytes. Lines of equal
-//! names are joined, and if they still pass a limit, the lightest subtrees become one `(other)`
-//! line under their parent. Every frame that stays has its exact total.
+//! Every line spells out its whole stack, so a large program takes hundreds of megabytes. Lines of
+//! equal names are joined. If they pass a limit that the user set, the lightest subtrees become one
+//! `(other)` line under their parent. Every frame that stays has its exact total.
 
 use std::io::{self, Write};
 
@@ -18,13 +18,13 @@ use crate::stacks::{CallTree, OTHER, ROOT};
 pub struct Options {
     /// The number at the end of each line. It must be one that [adds up](Measure::is_sum).
     pub value: Measure,
-    /// The most bytes to write, shared equally by the programs. Each gets at least its total.
-    pub limit: u64,
+    /// The most bytes to write, if any, shared equally by the programs. Each gets at least its total.
+    pub limit: Option<u64>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { value: Measure::BYTES, limit: 32_000_000 }
+        Self { value: Measure::BYTES, limit: None }
     }
 }
 
@@ -37,7 +37,7 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     let mut programs_left = selection.programs_in(index)?.len() as u64;
-    let mut room = options.limit;
+    let mut room = options.limit.unwrap_or(u64::MAX);
     for_each_program(index, thresholds, selection, |analysis| {
         let stacks = Stacks::new(&analysis, options.value);
         let (kept, size) = stacks.fitting(room / programs_left);
