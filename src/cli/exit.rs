@@ -4,7 +4,6 @@ use std::backtrace::Backtrace;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
 use memfleet::report::names::printable;
@@ -42,16 +41,17 @@ pub fn with_panics_held_back<T>(command: impl FnOnce() -> T) -> T {
     })
 }
 
-pub fn conclude(result: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = result else { return ExitCode::SUCCESS };
+/// Reports an error, and gives the exit status.
+pub fn conclude(result: anyhow::Result<()>) -> i32 {
+    let Err(error) = result else { return 0 };
     if error.chain().any(is_closed_pipe) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     say(format_args!("error: {error:#}"));
     match () {
-        () if error.is::<Gate>() => ExitCode::from(3),
-        () if error.is::<Usage>() => ExitCode::from(2),
-        () => ExitCode::FAILURE,
+        () if error.is::<Gate>() => 3,
+        () if error.is::<Usage>() => 2,
+        () => 1,
     }
 }
 

@@ -20,7 +20,6 @@ mod show;
 mod summary;
 mod totals;
 
-use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -68,11 +67,12 @@ fn command() -> clap::Command {
     Cli::command().mut_subcommands(|command| command.mut_args(llvm_flags::llvm_bool))
 }
 
-pub fn main() -> ExitCode {
+/// Runs the command line, and gives its exit status.
+pub fn main() -> i32 {
     exit::with_panics_held_back(run)
 }
 
-fn run() -> ExitCode {
+fn run() -> i32 {
     let started = Instant::now();
     let matches = command().get_matches_from(llvm_flags::respell(std::env::args_os()));
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|it| it.exit());

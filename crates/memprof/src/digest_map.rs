@@ -28,7 +28,10 @@ impl DigestMap {
     pub fn reserve(&mut self, more: usize) {
         let needed = (self.len + more) * 3 / 2;
         if needed >= self.slots.len() {
-            let slots = vec![EMPTY; (needed + 1).next_power_of_two()];
+            // Pages that come zeroed would fault twice: when probed, and again when written.
+            let slots =
+                std::iter::repeat_n(std::hint::black_box(EMPTY), (needed + 1).next_power_of_two());
+            let slots = slots.collect();
             for slot in std::mem::replace(&mut self.slots, slots) {
                 if slot != EMPTY {
                     let place = self.find(slot >> VALUE_BITS);
