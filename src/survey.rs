@@ -110,6 +110,10 @@ fn examine(input: &Input, path: PathBuf, found: Found, rules: Rules) -> InputFil
             probe(&mut file, named, rules).unwrap_or_else(|it| Fate::Skipped(it.to_string()))
         }
         Found::SearchedDirectory => Fate::PassedOver("a directory that was searched already"),
+        Found::Special(what) => Fate::Skipped(format!("{what}, not a regular file")),
+        Found::Unreadable(error) if file.path.is_symlink() => {
+            Fate::Skipped(format!("a dangling or looping link: {error}"))
+        }
         Found::Unreadable(error) => Fate::Skipped(error.to_string()),
     };
     file

@@ -1,4 +1,4 @@
-//! Finds the files under an input path.
+//! Finds the files under a path, for inputs and binaries alike.
 
 use std::fs::FileType;
 use std::io;
@@ -15,7 +15,9 @@ pub enum Found {
     File,
     /// A directory, or a link to one, that was searched already.
     SearchedDirectory,
-    /// A directory that cannot be listed, a link that leads nowhere, a pipe or a device.
+    /// A pipe, a socket or a device, in those words.
+    Special(&'static str),
+    /// A directory that cannot be listed, or a link that leads nowhere.
     Unreadable(io::Error),
 }
 
@@ -50,14 +52,8 @@ impl Walker {
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
-                    let what = match error.into_io_error() {
-                        None => Found::SearchedDirectory,
-                        Some(error) if path.is_symlink() => Found::Unreadable(io::Error::new(
-                            error.kind(),
-                            format!("a dangling or looping link: {error}"),
-                        )),
-                        Some(error) => Found::Unreadable(error),
-                    };
+                    let what =
+                        error.into_io_error().map_or(Found::SearchedDirectory, Found::Unreadable);
                     found.push((path, what));
                 }
             }
@@ -68,11 +64,10 @@ impl Walker {
 
 /// Only regular files are ever opened: that alone would wake a pipe's writer, or start a device.
 fn classify(file_type: FileType) -> Found {
-    let what = match () {
-        () if file_type.is_file() => return Found::File,
-        () if file_type.is_fifo() => "a pipe",
-        () if file_type.is_socket() => "a socket",
-        () => "a device",
-    };
-    Found::Unreadable(io::Error::other(format!("{what}, not a regular file")))
+    match () {
+        () if file_type.is_file() => Found::File,
+        () if file_type.is_fifo() => Found::Special("a pipe"),
+        () if file_type.is_socket() => Found::Special("a socket"),
+        () => Found::Special("a device"),
+    }
 }

@@ -1,17 +1,16 @@
 //! Sorts the files under the given paths by build id.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use memfleet_memprof::BuildId;
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use super::BinaryError;
 use super::header::{Identity, identify};
+use crate::{Found, Walker};
 
 /// What a search found. Every list is sorted.
 #[derive(Default)]
@@ -34,12 +33,12 @@ impl Catalog {
     pub fn search(roots: &[PathBuf]) -> Result<Self, BinaryError> {
         let mut catalog = Self::default();
         let mut files = Vec::new();
-        let mut visited = HashSet::new();
+        let mut walker = Walker::default();
         for root in roots {
             let refuse = |cause| BinaryError::Path { path: root.clone(), cause };
             if root.is_dir() {
                 root.read_dir().map_err(|cause| refuse(cause.to_string()))?;
-                catalog.walk(root, &mut visited, &mut files);
+                catalog.walk(root, &mut walker, &mut files);
             } else if let Identity::NotElf =
                 identify(root).map_err(|cause| refuse(cause.to_string()))?
             {
@@ -55,20 +54,12 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Follows links, but enters no directory twice.
-    fn walk(&mut self, root: &Path, visited: &mut HashSet<(u64, u64)>, files: &mut Vec<PathBuf>) {
-        let entries = WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| {
-            !entry.file_type().is_dir()
-                || entry.metadata().is_ok_and(|found| visited.insert((found.dev(), found.ino())))
-        });
-        for entry in entries {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-                Ok(_) => {}
-                Err(error) => {
-                    let failure = error.path().zip(error.io_error());
-                    self.unreadable.extend(failure.map(|(path, cause)| with_cause(path, cause)));
-                }
+    fn walk(&mut self, root: &Path, walker: &mut Walker, files: &mut Vec<PathBuf>) {
+        for (path, found) in walker.walk(root, |_| false) {
+            match found {
+                Found::File => files.push(path),
+                Found::Unreadable(cause) => self.unreadable.push(with_cause(&path, &cause)),
+                Found::SearchedDirectory | Found::Special(_) => {}
             }
         }
     }
