@@ -56,10 +56,10 @@ impl Args {
 
     fn compare(&self, old: &IndexFile, new: &IndexFile) -> Result<Diff> {
         let name = |file: &IndexFile| file.path().display().to_string();
-        let open = |file| IndexFile::index(file).with_context(|| name(file));
         let selection = self.selection.get(matches!(self.format, TextFormat::Table));
-        let diff = Diff::new([&open(old)?, &open(new)?], &self.thresholds.get(), &selection);
-        [old, new].into_iter().try_for_each(|file| file.verify().with_context(|| name(file)))?;
+        let thresholds = self.thresholds.get();
+        let diff = old.read(|old| new.read(|new| Diff::new([old, new], &thresholds, &selection)));
+        let diff = diff.with_context(|| name(old))?.with_context(|| name(new))?;
         diff.map_err(|error| match error {
             DiffError::Old(_) => Error::new(error).context(name(old)),
             DiffError::New(_) => Error::new(error).context(name(new)),

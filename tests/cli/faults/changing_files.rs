@@ -56,9 +56,12 @@ fn an_index_that_shrinks_gives_the_right_output_or_none() {
     let sandbox = Sandbox::with_fleet();
     sandbox.write("big", many_contexts(20_000).to_bytes());
     sandbox.write("big.mfi", sandbox.index_of("big"));
-    for command in
-        ["export big.mfi", "report big.mfi --by site --format csv", "show --memory big.mfi"]
-    {
+    for command in [
+        "export big.mfi",
+        "report big.mfi --by site --format csv",
+        "show --memory big.mfi",
+        "diff big.mfi big.mfi",
+    ] {
         let line = format!("memfleet {command} -o out");
         sandbox.run(&line).succeeds();
         let expected = sandbox.read("out");
