@@ -30,7 +30,7 @@ pub struct InputArgs {
 }
 
 /// How inputs are read.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct ReadArgs {
     /// An ELF file, or a directory to search for them; they are matched by build id
     #[arg(

@@ -74,11 +74,6 @@ impl IndexedRuns {
         self.runs.get(&id)
     }
 
-    /// Whether there are no runs.
-    pub fn is_empty(&self) -> bool {
-        self.runs.is_empty()
-    }
-
     /// Whether another index holds all of this one's runs, so that it adds nothing.
     pub fn is_contained(&self, part: usize) -> bool {
         self.contained[part]
