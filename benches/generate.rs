@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use memfleet::memprof::raw::Header;
-use memfleet::report::render::units::counted;
+use memfleet::report::output::text::units::counted;
 use memfleet_ingest::Binaries;
 
 use crate::support::corpus::Workload;

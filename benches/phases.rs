@@ -12,9 +12,10 @@ use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
+use memfleet::hints::{self, export};
 use memfleet::memprof::raw::Dump;
 use memfleet::memprof::{Profile, Thresholds, indexed, yaml};
-use memfleet::report::{export, hints, logged};
+use memfleet::report::logged;
 use memfleet::{Index, Input, Merge, Program, Timings};
 use memfleet_merge::{IndexWriter, ProgramBuilder};
 use rayon::prelude::*;

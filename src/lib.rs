@@ -30,7 +30,7 @@
 //! // What will the next build hint cold?
 //! let index = merged.index()?;
 //! let program = index.load(0)?;
-//! let prediction = memfleet::report::hints::predict(&program, &Thresholds::default());
+//! let prediction = memfleet::hints::predict(&program, &Thresholds::default());
 //! for context in program.context_ids() {
 //!     let verdict = prediction.verdict(context);
 //!     println!("{} {:?}: {}", program.context_hash(context), verdict.hint, verdict.reason.name());
@@ -57,9 +57,11 @@ mod survey;
 pub use export::{Encoder, Export, ExportError, Format};
 pub use index_file::{IndexFile, IndexFileError};
 pub use lists::{Input, ListError, read_input_list, read_program_map};
+pub use memfleet_hints as hints;
 pub use memfleet_ingest::{Phase, Timings};
 pub use memfleet_memprof as memprof;
 pub use memfleet_merge::{Index, Program, ProgramSummary};
+pub use memfleet_model as model;
 pub use memfleet_report as report;
 pub use merge::{FailureMode, Merge, MergeError, Outcome, Totals, read_profile};
 pub use naming::Naming;

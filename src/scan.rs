@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use memfleet_ingest::{Binaries, BinaryError, BinaryFile, Contents, InputError, RawRun};
-use memfleet_memprof::{BuildId, Digest, Source};
+use memfleet_memprof::BuildId;
+use memfleet_model::{Digest, Source};
 use rayon::prelude::*;
 
 use crate::index_file::IndexFileError;

@@ -4,7 +4,7 @@
 
 use std::hint::black_box;
 
-use memfleet_memprof::CallId;
+use memfleet_model::{CallId};
 use memfleet_merge::{Index, ProgramBuilder};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,7 +1,8 @@
 //! What must hold for any profile that a reader accepts.
 
 use memfleet_memprof::indexed::{self, Version};
-use memfleet_memprof::{Field, Profile, Run, Source, yaml};
+use memfleet_memprof::{Field, Profile, yaml};
+use memfleet_model::{Run, Source};
 use memfleet_merge::{Index, IndexWriter, ProgramBuilder};
 
 /// The profile prints, survives being written, and merges without gaining bytes.

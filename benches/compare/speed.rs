@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use memfleet::report::render::units::percent;
+use memfleet::report::output::text::units::percent;
 
 use crate::support::corpus::Workload;
 use crate::support::measure::{Method, Sample};

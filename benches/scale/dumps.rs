@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::slice::from_ref;
 
 use anyhow::Result;
-use memfleet::report::render::units::counted;
+use memfleet::report::output::text::units::counted;
 use rayon::prelude::*;
 use rustix::fs::{Advice, fadvise};
 

@@ -9,7 +9,7 @@ use std::slice::from_ref;
 
 use anyhow::{Result, ensure};
 use memfleet::Index;
-use memfleet::report::render::units::counted;
+use memfleet::report::output::text::units::counted;
 use memfleet_merge::{IndexWriter, ProgramBuilder};
 
 use crate::lab::{Case, Lab, SERVICES, with_runs};

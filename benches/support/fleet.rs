@@ -13,7 +13,8 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use memfleet::memprof::raw::Header;
 use memfleet::memprof::raw::synthetic::{OwnedDump, OwnedEntry};
-use memfleet::memprof::{BuildId, Digest, Field};
+use memfleet::memprof::{BuildId, Field};
+use memfleet::model::Digest;
 use rayon::prelude::*;
 
 use super::corpus::Workload;

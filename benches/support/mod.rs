@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use memfleet::memprof::Digest;
+use memfleet::model::Digest;
 use memfleet_ingest::Mapped;
 use rayon::prelude::*;
 

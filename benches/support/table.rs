@@ -1,6 +1,6 @@
 //! Markdown tables, and the figures in them.
 
-use memfleet::report::render::units;
+use memfleet::report::output::text::units;
 
 /// A table that is printed row by row, so that an interrupted run still leaves its figures.
 pub struct Table(());

@@ -1,29 +1,18 @@
-//! The command line: one file per command, and the argument groups that they share.
+//! The command line: it parses the arguments, runs one command, and gives the exit status.
 
-mod advise;
-mod build_logs;
-mod classify;
-mod destination;
-mod diff;
+mod args;
+mod commands;
 mod exit;
-mod explain;
-mod export;
-mod inputs;
-mod llvm_flags;
-mod manual;
-mod merge;
-mod report;
+mod print;
 mod resources;
-mod scan;
-mod selection;
-mod show;
-mod summary;
-mod totals;
 
 use std::time::Instant;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use memfleet::Timings;
+
+use self::args::llvm_flags;
+use self::commands::{advise, diff, explain, export, manual, merge, report, scan, show};
 
 /// Merges a fleet's LLVM MemProf heap dumps, and predicts what the next build hints cold
 ///

@@ -7,10 +7,11 @@ mod target;
 use std::io;
 use std::path::PathBuf;
 
+use memfleet_hints::export;
 use memfleet_memprof::{Thresholds, indexed, yaml};
 use memfleet_merge::{Index, IndexError, IndexWriter, ProgramBuilder};
 use memfleet_report::analysis::Selection;
-use memfleet_report::{export, folded, pprof};
+use memfleet_report::output::{folded, pprof};
 
 pub use self::encoder::Encoder;
 pub use self::format::Format;

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use memfleet_ingest::{Binaries, DumpFile, Fold, Ledger as _, Phase};
-use memfleet_memprof::{BuildId, Sink};
+use memfleet_memprof::BuildId;
 use memfleet_merge::{IndexWriter, ProgramBuilder};
+use memfleet_model::Sink;
 
 use super::ledger::{Hindsight, Ledger};
 use super::plan::{Indexes, Sources, homes_for_profiles, map_indexes, plan};

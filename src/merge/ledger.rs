@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 use memfleet_ingest::{BinaryError, InputError};
-use memfleet_memprof::{BuildId, Digest, Run, RunConflict};
+use memfleet_memprof::BuildId;
 use memfleet_merge::IndexedRuns;
+use memfleet_model::{Digest, Run, RunConflict};
 
 use super::MergeError;
 use crate::{Fate, InputFile};

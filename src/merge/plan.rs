@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use memfleet_ingest::Binaries;
-use memfleet_memprof::{BuildId, Run};
+use memfleet_memprof::BuildId;
 use memfleet_merge::{Index, IndexedRuns, Overlap, Part};
+use memfleet_model::Run;
 use rayon::prelude::*;
 
 use super::MergeError;

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use memfleet_ingest::{Contents, Ledger as _, Phase};
-use memfleet_memprof::{Profile, Run, Source, indexed, yaml};
+use memfleet_memprof::{Profile, indexed, yaml};
 use memfleet_merge::ProgramBuilder;
+use memfleet_model::{Run, Source};
 use rayon::prelude::*;
 
 use super::ledger::Ledger;

@@ -12,7 +12,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use memfleet_memprof::Digest;
+use memfleet_model::Digest;
 use rustix::fs::{Advice, fadvise};
 use rustix::pipe::fcntl_setpipe_size;
 

@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use memfleet_ingest::{Binaries, Resolved};
-use memfleet_memprof::{Blindness, BuildId, CallTraits, Frame, Guid, Location};
+use memfleet_memprof::{BuildId, Frame, Guid, Location};
+use memfleet_model::{Blindness, CallTraits};
 use serde_json::Value;
 
 use crate::support::{Ran, Sandbox};

@@ -2,7 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 use memfleet_memprof::raw::{Dump, RawError, Segment};
-use memfleet_memprof::{BuildId, Digest, Field};
+use memfleet_memprof::{BuildId, Field};
+use memfleet_model::Digest;
 
 use crate::InputError;
 

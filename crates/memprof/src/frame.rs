@@ -4,6 +4,12 @@ use std::fmt;
 
 use md5::{Digest, Md5};
 
+/// The most frames that one physical call may have.
+pub const MAX_INLINE_DEPTH: usize = 4096;
+
+/// The most frames that one context may have.
+pub const MAX_CONTEXT_FRAMES: usize = 65_536;
+
 /// A function, known by the MD5 of its canonical linkage name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Guid(pub u64);

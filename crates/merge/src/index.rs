@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use memfleet_memprof::{Digest, Run};
+use memfleet_model::{Digest, Run};
 use rkyv::Archived;
 
 use crate::layout::{

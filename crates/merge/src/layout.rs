@@ -10,7 +10,8 @@
 //! Each section is an rkyv archive, and whoever points to it holds its checksum. The directory comes
 //! last so that an index can be written as a stream.
 
-use memfleet_memprof::{DataAccess, Digest};
+use memfleet_memprof::DataAccess;
+use memfleet_model::Digest;
 use rkyv::api::high::{HighDeserializer, HighSerializer, HighValidator};
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::Failure;

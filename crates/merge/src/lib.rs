@@ -4,7 +4,7 @@
 //! them into a form that depends only on their sum, and an [`Index`] reads that form in place.
 //! Nothing here knows of DWARF or thresholds.
 
-mod build;
+mod builder;
 mod index;
 mod layout;
 mod overlap;
@@ -15,7 +15,7 @@ mod summary;
 mod tally;
 mod writer;
 
-pub use build::ProgramBuilder;
+pub use builder::ProgramBuilder;
 pub use index::{Index, Pages};
 pub use layout::{FORMAT_VERSION, IndexError, MAGIC};
 pub use overlap::{IndexedRun, IndexedRuns, Overlap, Part};

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use memfleet_memprof::{Digest, Run};
+use memfleet_model::{Digest, Run};
 
 /// An index that is to be merged.
 pub struct Part {

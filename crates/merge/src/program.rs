@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use memfleet_memprof::{
-    CallId, CallTraits, ContextHash, ContextId, Counters, DataAccess, Frame, Guid, Jagged,
-    Location, MAX_INLINE_DEPTH, Step, Usage,
+    ContextHash, Counters, DataAccess, Frame, Guid, Location, MAX_INLINE_DEPTH, Usage,
 };
+use memfleet_model::{CallId, CallTraits, ContextId, Jagged, Step};
 use rayon::prelude::*;
 
 use crate::layout::{

@@ -6,7 +6,8 @@
 //!   main > serve                 step    main  load  grow  serve      leaves 2, 3
 //! ```
 
-use memfleet_memprof::{ContextId, MAX_CONTEXT_FRAMES, Step, prefetch_all};
+use memfleet_memprof::MAX_CONTEXT_FRAMES;
+use memfleet_model::{ContextId, Step, prefetch_all};
 
 use crate::packed::{Packed, PackedRows};
 use crate::tally::COLUMNS;

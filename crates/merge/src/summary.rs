@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memfleet_memprof::{BuildId, Losses, Run};
+use memfleet_memprof::BuildId;
+use memfleet_model::{Losses, Run};
 
 /// A program's totals. Bytes are weighted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

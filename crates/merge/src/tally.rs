@@ -3,7 +3,8 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use memfleet_memprof::{Allocator, Counters, Means, Run, Span, Usage, prefetch};
+use memfleet_memprof::{Counters, Means, Span, Usage};
+use memfleet_model::{Allocator, Run, prefetch};
 
 /// Bytes that are live on average over a run, summed over runs by weight.
 ///

@@ -1,17 +1,13 @@
-//! Hint prediction, exports and reports over a memfleet index.
+//! Reports over a memfleet index: the analysis of a program, its views, and their output formats.
 
-pub mod advise;
 pub mod analysis;
 pub mod diff;
 pub mod explain;
-pub mod export;
-pub mod folded;
-pub mod hints;
-pub mod html;
 pub mod logged;
 pub mod losses;
 pub mod names;
-pub mod pprof;
-pub mod render;
+pub mod output;
 mod stacks;
 pub mod views;
+
+pub use memfleet_hints as hints;

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use memfleet_memprof::ModuleLoss;
 use memfleet_merge::ProgramSummary;
+use memfleet_model::ModuleLoss;
 
 use crate::names::printable;
-use crate::render::units::{percent, size};
+use crate::output::text::units::{percent, size};
 
 /// The most modules that are named for each kind of loss.
 const MODULES_NAMED: usize = 3;

@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use memfleet_memprof::{Blindness, BuildId, FunctionNames, Guid};
+use memfleet_memprof::{BuildId, FunctionNames, Guid};
+use memfleet_model::Blindness;
 
 pub(crate) use self::companions::SplitPlaces;
 pub(crate) use self::elf::{Elf, Section};

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
-use memfleet_memprof::{Blindness, CallId, CallTraits, Jagged, Sink, prefetch_all};
+use memfleet_model::{Blindness, CallId, CallTraits, Jagged, Sink, prefetch_all};
 use rayon::prelude::*;
 
 use super::rebase::{Address, AddressSpace, ModuleId, Modules};

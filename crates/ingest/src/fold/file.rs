@@ -3,8 +3,9 @@
 use std::io;
 use std::path::Path;
 
+use memfleet_memprof::BuildId;
 use memfleet_memprof::raw::Dump;
-use memfleet_memprof::{BuildId, Digest, DigestMap, Process, Run};
+use memfleet_model::{Digest, DigestMap, Process, Run};
 use rayon::prelude::*;
 
 use super::read::ReadDump;

@@ -9,7 +9,7 @@
 //! ```
 
 use memfleet_memprof::raw::Entry;
-use memfleet_memprof::{Digest, prefetch};
+use memfleet_model::{Digest, prefetch};
 use multiversion::multiversion;
 
 use super::rebase::{Address, AddressSpace};

@@ -1,6 +1,6 @@
 //! Accounts for the bytes of a build's runs that lack frames.
 
-use memfleet_memprof::{Losses, ModuleLoss};
+use memfleet_model::{Losses, ModuleLoss};
 
 use super::rebase::Modules;
 use super::samples::RunSamples;

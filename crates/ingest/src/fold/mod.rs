@@ -23,7 +23,8 @@ mod stacks;
 
 use std::path::Path;
 
-use memfleet_memprof::{BuildId, Digest, Losses, Run, Sink};
+use memfleet_memprof::BuildId;
+use memfleet_model::{Digest, Losses, Run, Sink};
 use rayon::prelude::*;
 
 use self::addresses::Addresses;

@@ -2,8 +2,9 @@
 
 use std::sync::Mutex;
 
+use memfleet_memprof::Field;
 use memfleet_memprof::raw::{Dump, Entries, Entry, RawError};
-use memfleet_memprof::{Digest, DigestMap, Field, prefetch};
+use memfleet_model::{Digest, DigestMap, prefetch};
 use rayon::prelude::*;
 
 use super::keys::keys;

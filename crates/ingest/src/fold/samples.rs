@@ -1,7 +1,8 @@
 //! One run, sorted by context and ready for a sink, with the bytes it loses.
 
+use memfleet_memprof::Counters;
 use memfleet_memprof::raw::Dump;
-use memfleet_memprof::{Allocator, ContextId, Counters, Run, Samples, prefetch};
+use memfleet_model::{Allocator, ContextId, Run, Samples, prefetch};
 
 use super::read::{Hit, ReadDump};
 use super::repeats::Corrected;

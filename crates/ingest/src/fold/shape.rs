@@ -1,6 +1,6 @@
 //! Turns a stack of symbolized addresses into steps, and notes what was lost on the way.
 
-use memfleet_memprof::{Allocator, Blindness, CallTraits, Step};
+use memfleet_model::{Allocator, Blindness, CallTraits, Step};
 
 use super::addresses::{Addresses, Meaning};
 use super::rebase::ModuleId;

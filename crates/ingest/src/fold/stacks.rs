@@ -1,7 +1,7 @@
 //! The distinct stacks of a build's runs. Only a new one is symbolized and given a context.
 
 use foldhash::HashMap;
-use memfleet_memprof::{ContextId, DigestMap, Jagged, Sink, Step};
+use memfleet_model::{ContextId, DigestMap, Jagged, Sink, Step};
 use rayon::prelude::*;
 
 use super::addresses::{Addresses, Numbered, RawStack};

@@ -6,7 +6,7 @@ use gimli::{
     BaseAddresses, DwEhPe, EhFrame, EhFrameHdr, FrameDescriptionEntry, LittleEndian,
     ParsedEhFrameHdr, Reader, UnwindSection,
 };
-use memfleet_memprof::CallTraits;
+use memfleet_model::CallTraits;
 
 use super::Bytes;
 use crate::binaries::Elf;

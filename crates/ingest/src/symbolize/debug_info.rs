@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use gimli::{AttributeValue, DwarfFileType, UnitHeader, UnitOffset};
-use memfleet_memprof::Blindness;
+use memfleet_model::Blindness;
 use rayon::prelude::*;
 
 use super::frames::{Finder, LineTable};

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::UnitOffset;
-use memfleet_memprof::{Blindness, CallTraits, Frame, Location, NamedFrame};
+use memfleet_memprof::{Frame, Location};
+use memfleet_model::{Blindness, CallTraits, NamedFrame};
 use rayon::prelude::*;
 
 use super::debug_info::Units;

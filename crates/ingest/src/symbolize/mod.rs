@@ -24,7 +24,8 @@ mod unit_map;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use memfleet_memprof::{Blindness, BuildId, CallTraits, NamedFrame};
+use memfleet_memprof::BuildId;
+use memfleet_model::{Blindness, CallTraits, NamedFrame};
 use rayon::prelude::*;
 
 use self::calls::Code;

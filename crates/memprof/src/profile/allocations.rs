@@ -59,7 +59,8 @@ impl Schema {
 #[derive(Clone, Copy, Debug)]
 pub struct Mib<'a> {
     schema: &'a Schema,
-    pub(crate) bytes: &'a [u8],
+    /// Its fields, packed in the order of the schema.
+    pub bytes: &'a [u8],
 }
 
 impl Mib<'_> {

@@ -2,8 +2,6 @@
 
 mod allocations;
 mod builder;
-mod digest;
-mod feed;
 mod stacks;
 mod summary;
 
@@ -47,7 +45,7 @@ pub struct Record {
 /// An LLVM MemProf profile: what an indexed or YAML file holds.
 ///
 /// Get one from [`indexed::read`](crate::indexed::read), [`yaml::read`](crate::yaml::read) or a
-/// [`ProfileBuilder`]. It is merged through [`Source`](crate::Source).
+/// [`ProfileBuilder`].
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(crate) stacks: Stacks,
@@ -132,6 +130,11 @@ impl Profile {
     /// The function names that are known. An indexed file has none.
     pub fn names(&self) -> &FunctionNames {
         &self.names
+    }
+
+    /// The hash of the indexed file, for as long as this is that file's content.
+    pub fn file_digest(&self) -> Option<Digest> {
+        self.file_digest
     }
 
     /// Whether the file also held PGO counters, which are not kept here.

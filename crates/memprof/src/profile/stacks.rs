@@ -98,8 +98,15 @@ impl Stacks {
         self.frame_numbers(stack).map(|number| self.frames[number])
     }
 
+    /// The frame with a number that [`Stacks::frame_numbers`] gave.
     #[inline]
-    pub(crate) fn frame_numbers(&self, stack: StackId) -> impl ExactSizeIterator<Item = usize> {
+    pub fn frame(&self, number: u32) -> Frame {
+        self.frames[number as usize]
+    }
+
+    /// The numbers of a stack's frames, innermost first.
+    #[inline]
+    pub fn frame_numbers(&self, stack: StackId) -> impl ExactSizeIterator<Item = usize> {
         let words = &self.array.words[..];
         let mut position = stack.0 as usize;
         (0..words[position] as usize).map(move |_| {
@@ -112,7 +119,7 @@ impl Stacks {
     }
 
     /// The frames of a stack's first physical call.
-    pub(crate) fn first_call(&self, stack: StackId) -> impl Iterator<Item = Frame> {
+    pub fn first_call(&self, stack: StackId) -> impl Iterator<Item = Frame> {
         let mut inside = true;
         self.frames(stack).take_while(move |frame| std::mem::replace(&mut inside, frame.inline))
     }
@@ -157,7 +164,7 @@ impl Stacks {
     }
 
     /// Gives equal stacks equal digests, and hashes each id once.
-    pub(crate) fn digester(&self, with_inline_flags: bool) -> impl FnMut(StackId) -> Digest {
+    pub fn digester(&self, with_inline_flags: bool) -> impl FnMut(StackId) -> Digest {
         let mut known = HashMap::default();
         let mut packed = Vec::new();
         move |stack| {

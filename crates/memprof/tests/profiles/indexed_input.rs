@@ -3,8 +3,9 @@
 use memfleet_memprof::indexed::{self, Error, Version};
 use memfleet_memprof::{
     Allocations, DepthError, Frame, Guid, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, Profile, Record,
-    Source, StackArray, Stacks, Tail, Thresholds,
+    StackArray, Stacks, Tail, Thresholds,
 };
+use memfleet_model::Source;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

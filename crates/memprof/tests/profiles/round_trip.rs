@@ -3,8 +3,9 @@
 use memfleet_memprof::indexed::{self, Version};
 use memfleet_memprof::{
     Counters, DataAccess, DataId, Field, Frame, Guid, Profile, ProfileBuilder, SampledData, Schema,
-    Source, yaml,
+    yaml,
 };
+use memfleet_model::Source;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

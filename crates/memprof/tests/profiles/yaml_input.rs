@@ -1,7 +1,8 @@
 //! YAML as people and tools write it, and as they get it wrong.
 
 use memfleet_memprof::indexed::{self, Version};
-use memfleet_memprof::{Field, Guid, MAX_CONTEXT_FRAMES, Profile, Source, yaml};
+use memfleet_memprof::{Field, Guid, MAX_CONTEXT_FRAMES, Profile, yaml};
+use memfleet_model::Source;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use memfleet_memprof::AllocType;
 
-use crate::hints::Verdict;
+use memfleet_hints::Verdict;
 
 /// Some bytes, and the parts of them that hints are about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 //! Most contexts hold less than a byte of the mean process, so rounding each would lose them all.
 //! Running totals are rounded instead: a context is off by less than a byte, and so is the program.
 
-use memfleet_memprof::ContextId;
 use memfleet_merge::{LiveBytes, Program};
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 /// The whole live bytes of each context of a program.

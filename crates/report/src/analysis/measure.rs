@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::Figures;
-use crate::render::{Cell, Column};
+use crate::output::text::{Cell, Column};
 
 /// One of the [`Figures`].
 #[derive(Clone, Copy)]

@@ -15,17 +15,18 @@ use foldhash::HashMap;
 use live::WholeLiveBytes;
 pub use measure::Measure;
 use memfleet_memprof::build_log::BuildLog;
-use memfleet_memprof::{AllocType, ContextId, Thresholds};
+use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::{Index, IndexError, LocationId, Program};
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 use regex::Regex;
 pub use selection::{Selection, find_program, list_programs};
 pub use stacks::innermost;
 
-use crate::hints::{self, Prediction, Reason, Stage, Verdict};
 use crate::logged::Comparison;
 use crate::names::Names;
-use crate::render::Label;
+use crate::output::text::Label;
+use memfleet_hints::{Prediction, Reason, Stage, Verdict};
 
 /// Contexts that one task sums.
 const CHUNK_CONTEXTS: usize = 1 << 14;
@@ -89,7 +90,7 @@ impl<'a> Analysis<'a> {
     pub fn new(program: &'a Program<'a>, thresholds: &Thresholds, selection: &Selection) -> Self {
         let names = Names::new(program);
         let (prediction, (live, selected)) = rayon::join(
-            || hints::predict(program, thresholds),
+            || memfleet_hints::predict(program, thresholds),
             || (WholeLiveBytes::new(program), select(program, &names, thresholds, selection)),
         );
         Self {

@@ -1,7 +1,7 @@
 //! Questions about every stack of a program, answered once per node of its tries.
 
-use memfleet_memprof::CallId;
 use memfleet_merge::{LocationId, Program, Shard};
+use memfleet_model::CallId;
 use rayon::prelude::*;
 
 /// By context, the innermost of its locations that is `wanted`.

@@ -1,8 +1,8 @@
 //! Pairs the contexts of two programs.
 
 use foldhash::HashMap;
-use memfleet_memprof::{ContextId, Digest};
 use memfleet_merge::{LocationId, Program, Shard};
+use memfleet_model::{ContextId, Digest};
 use rayon::prelude::*;
 
 /// A context of the old program, of the new one, or of both.

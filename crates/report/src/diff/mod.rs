@@ -16,7 +16,7 @@ use side::{Loaded, Side, State, Totals, load};
 
 use crate::analysis::Selection;
 use crate::names::printable;
-use crate::render::Label;
+use crate::output::text::Label;
 use crate::views::ContextRow;
 
 /// Why two indexes could not be compared.

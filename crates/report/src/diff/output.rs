@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Change, Diff, Kind, ProgramDiff, State, Totals, Turnover};
-use crate::render::units::{count, counted};
-use crate::render::{Cell, Column, Format, Label, Sheet, table, write_wrapped};
+use crate::output::text::units::{count, counted};
+use crate::output::text::{Cell, Column, Format, Label, Sheet, table, write_wrapped};
 use crate::views::{ThresholdsJson, caller_columns, hint_name, source_column, spot_columns};
 
 impl Diff {

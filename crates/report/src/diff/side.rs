@@ -1,11 +1,12 @@
 //! One side of a comparison: a program, measured per run.
 
-use memfleet_memprof::{ContextId, Thresholds};
+use memfleet_memprof::Thresholds;
 use memfleet_merge::{Index, IndexError, Program};
+use memfleet_model::ContextId;
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Figures, Selection};
-use crate::hints::Verdict;
+use memfleet_hints::Verdict;
 
 /// One program in one index.
 #[derive(Clone, Copy, Default, Serialize)]

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use memfleet_memprof::ContextId;
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use super::Page;
-use crate::hints::Reason;
-use crate::names::Spot;
-use crate::render::{Cell, Column, table};
+use crate::names::SourceLocation;
+use crate::output::text::{Cell, Column, table};
+use memfleet_hints::Reason;
 
-type Row = (Arc<Spot>, u32);
+type Row = (Arc<SourceLocation>, u32);
 
 impl Page<'_> {
     pub(super) fn clones(&mut self, contexts: &[ContextId]) -> io::Result<()> {

@@ -3,15 +3,16 @@
 use std::io;
 use std::sync::Arc;
 
-use memfleet_memprof::{AllocType, ContextId, Means, Thresholds};
+use memfleet_memprof::{AllocType, Means, Thresholds};
 use memfleet_merge::{FrameId, Measurement};
+use memfleet_model::ContextId;
 
 use super::Page;
-use crate::hints::{Decision, Verdict};
-use crate::names::Spot;
-use crate::render::units::{count, counted, size};
-use crate::render::{Cell, Column, Label, table, write_wrapped};
+use crate::names::SourceLocation;
+use crate::output::text::units::{count, counted, size};
+use crate::output::text::{Cell, Column, Label, table, write_wrapped};
 use crate::views::{hint_name, source_column, spot_columns};
+use memfleet_hints::{Decision, Verdict};
 
 impl Page<'_> {
     pub(super) fn context(&mut self, context: ContextId) -> io::Result<()> {
@@ -78,7 +79,7 @@ impl Page<'_> {
     }
 
     fn stack(&mut self, frames: &[FrameId], decision: &Decision) -> io::Result<()> {
-        type Row = (usize, Label, Arc<Spot>);
+        type Row = (usize, Label, Arc<SourceLocation>);
         let row = |(number, frame): (usize, &FrameId)| {
             let notes = [
                 (frame.inline(), "inlined"),

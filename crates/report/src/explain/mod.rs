@@ -8,14 +8,15 @@ mod trie;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use memfleet_memprof::{ContextId, Thresholds};
+use memfleet_memprof::Thresholds;
 use memfleet_merge::{Index, LocationId};
+use memfleet_model::ContextId;
 use target::Target;
 
 use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection};
 use crate::names::{Names, printable, shorten};
-use crate::render::units::{counted, size};
-use crate::render::{table, write_wrapped};
+use crate::output::text::units::{counted, size};
+use crate::output::text::{table, write_wrapped};
 use crate::views::{ContextRow, Layout};
 
 /// The most names that are offered in place of one that was not found.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use memfleet_memprof::{ContextId, Guid};
+use memfleet_memprof::Guid;
 use memfleet_merge::{LocationId, Program};
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use crate::analysis::innermost;

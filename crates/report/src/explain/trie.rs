@@ -4,15 +4,16 @@ use std::cmp::Reverse;
 use std::io;
 use std::sync::Arc;
 
-use memfleet_memprof::{AllocType, ContextId};
+use memfleet_memprof::AllocType;
+use memfleet_model::ContextId;
 
 use super::Page;
 use crate::analysis::{Figures, Measure};
-use crate::hints::TrieNode;
-use crate::names::Spot;
-use crate::render::units::count;
-use crate::render::{Cell, Column, Label, table};
+use crate::names::SourceLocation;
+use crate::output::text::units::count;
+use crate::output::text::{Cell, Column, Label, table};
 use crate::views::{source_column, spot_columns};
+use memfleet_hints::TrieNode;
 
 /// The most branches that are shown beside the path.
 const BRANCHES: usize = 12;
@@ -21,7 +22,7 @@ struct Row {
     frames: Label,
     types: &'static str,
     figures: Figures,
-    spot: Arc<Spot>,
+    spot: Arc<SourceLocation>,
 }
 
 impl AsRef<Figures> for Row {

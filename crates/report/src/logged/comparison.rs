@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use memfleet_memprof::build_log::{BuildLog, LoggedContext, LoggedSite, Outcome};
-use memfleet_memprof::{AllocType, ContextHash, ContextId};
+use memfleet_memprof::{AllocType, ContextHash};
 use memfleet_merge::{LocationId, Program};
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use super::{LogTotals, names_contexts};
-use crate::hints::{Prediction, Stage, Verdict};
+use memfleet_hints::{Prediction, Stage, Verdict};
 
 /// Some contexts, and their bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

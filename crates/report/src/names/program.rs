@@ -7,11 +7,11 @@ use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
 use super::{demangle, is_system};
-use crate::render::Label;
+use crate::output::text::Label;
 
 /// A location as reports show it. It outlives its program.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spot {
+pub struct SourceLocation {
     /// What LLVM calls the location.
     pub hash: LocationHash,
     /// The demangled name, or the GUID if the name is unknown.
@@ -28,7 +28,7 @@ pub struct Names<'a> {
     functions: Vec<Function<'a>>,
     /// By location: its place in `functions`.
     function_of: Vec<u32>,
-    spots: Vec<OnceLock<Arc<Spot>>>,
+    spots: Vec<OnceLock<Arc<SourceLocation>>>,
 }
 
 struct Function<'a> {
@@ -64,10 +64,10 @@ impl<'a> Names<'a> {
     }
 
     /// A location with its hash, function, file and line.
-    pub fn spot(&self, location: LocationId) -> &Arc<Spot> {
+    pub fn spot(&self, location: LocationId) -> &Arc<SourceLocation> {
         self.spots[location.0 as usize].get_or_init(|| {
             let place = self.program.place(location);
-            Arc::new(Spot {
+            Arc::new(SourceLocation {
                 hash: self.program.location(location).location_hash(),
                 function: self.function(location).clone(),
                 file: Label::new(place.file),

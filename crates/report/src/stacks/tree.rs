@@ -7,8 +7,8 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashMapExt};
-use memfleet_memprof::ContextId;
 use memfleet_merge::{Program, Shard};
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use super::Functions;

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use memfleet_memprof::build_log::Outcome;
-use memfleet_memprof::{AllocType, ContextHash, ContextId};
+use memfleet_memprof::{AllocType, ContextHash};
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use super::places::{caller_columns, source_column, spot, spot_columns};
 use crate::analysis::{Analysis, Figures, Measure, Selection};
-use crate::hints::Verdict;
-use crate::names::Spot;
-use crate::render::{Cell, Column, Label};
+use crate::names::SourceLocation;
+use crate::output::text::{Cell, Column, Label};
+use memfleet_hints::Verdict;
 
 /// What a context's row has besides bytes and allocations. Its type and hint imply the rest.
 const LIVE_MEASURES: [Measure; 6] = [
@@ -30,9 +31,9 @@ pub struct ContextRow {
     /// What LLVM calls it.
     pub hash: ContextHash,
     /// Its innermost frame.
-    pub site: Arc<Spot>,
+    pub site: Arc<SourceLocation>,
     /// Its first frame outside system code.
-    pub caller: Arc<Spot>,
+    pub caller: Arc<SourceLocation>,
     /// The runs it occurred in.
     pub runs: u64,
     /// What the next build does with it.

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use memfleet_memprof::ModuleLoss;
-use memfleet_memprof::{CallId, CallTraits};
 use memfleet_merge::{Program, ProgramSummary};
+use memfleet_model::ModuleLoss;
+use memfleet_model::{CallId, CallTraits};
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Figures};
-use crate::hints::{Reason, Stage};
-use crate::render::{Cell, Column, Label};
+use crate::output::text::{Cell, Column, Label};
+use memfleet_hints::{Reason, Stage};
 
 /// The totals of one program. It is also a row of the view by program.
 #[derive(Clone, Debug)]

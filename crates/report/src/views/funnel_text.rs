@@ -6,11 +6,11 @@ use std::io::{self, Write};
 
 use super::Funnel;
 use crate::analysis::{Figures, Split};
-use crate::hints::{Reason, Stage};
 use crate::losses;
 use crate::names::printable;
-use crate::render::units::{counted, percent, size};
-use crate::render::{Cell, Column, Label, table, write_wrapped};
+use crate::output::text::units::{counted, percent, size};
+use crate::output::text::{Cell, Column, Label, table, write_wrapped};
+use memfleet_hints::{Reason, Stage};
 
 /// The most builds that a headline names.
 const BUILDS_NAMED: usize = 3;

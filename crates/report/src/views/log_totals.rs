@@ -10,8 +10,8 @@ use serde::Serialize;
 use crate::analysis::{Measure, Selection};
 use crate::logged::{LogTotals, Portion};
 use crate::names::printable;
-use crate::render::units::{count, counted, size};
-use crate::render::{Cell, Column, Format, Label, Members, Sheet, write_wrapped};
+use crate::output::text::units::{count, counted, size};
+use crate::output::text::{Cell, Column, Format, Label, Members, Sheet, write_wrapped};
 
 /// The deduplicated logs of builds, by program.
 pub type BuildLogs = BTreeMap<String, BuildLog>;

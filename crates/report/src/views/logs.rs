@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use memfleet_memprof::ContextId;
 use memfleet_memprof::build_log::BuildLog;
+use memfleet_model::ContextId;
 use serde::Serialize;
 
 use super::log_totals::LogRow;
@@ -11,8 +11,8 @@ use super::{ContextRow, Layout};
 use crate::analysis::{Analysis, Measure};
 use crate::logged::{Agreement, Comparison};
 use crate::names::printable;
-use crate::render::units::{counted, percent, size};
-use crate::render::{Cell, Members, table, write_wrapped};
+use crate::output::text::units::{counted, percent, size};
+use crate::output::text::{Cell, Members, table, write_wrapped};
 
 /// How many contexts of each kind are named. The view by context has them all.
 const NAMED: usize = 10;

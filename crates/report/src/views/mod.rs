@@ -1,5 +1,6 @@
 //! Reports: the funnel, and rows by program, context, site, caller or symbol.
 
+mod advice;
 mod contexts;
 mod funnel;
 mod funnel_text;
@@ -10,6 +11,7 @@ mod report;
 mod summary;
 mod symbols;
 
+pub use advice::write_advice;
 pub use contexts::ContextRow;
 pub use funnel::{Funnel, Miss};
 pub use log_totals::{BuildLogs, LogView, write_logs};

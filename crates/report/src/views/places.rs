@@ -3,33 +3,34 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use memfleet_memprof::{ContextId, LocationHash};
+use memfleet_memprof::LocationHash;
 use memfleet_merge::LocationId;
+use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use crate::analysis::{Analysis, Figures};
-use crate::hints::Reason;
-use crate::names::Spot;
-use crate::render::{Cell, Column, Label};
+use crate::names::SourceLocation;
+use crate::output::text::{Cell, Column, Label};
+use memfleet_hints::Reason;
 
 /// The caller of contexts whose every frame is in the standard library or a system header.
-static NO_CALLER: LazyLock<Arc<Spot>> = LazyLock::new(|| {
+static NO_CALLER: LazyLock<Arc<SourceLocation>> = LazyLock::new(|| {
     let (function, file) = (Label::new("(system code only)"), Label::default());
-    Arc::new(Spot { hash: LocationHash(0), function, file, line: 0 })
+    Arc::new(SourceLocation { hash: LocationHash(0), function, file, line: 0 })
 });
 
 /// A site or a caller, with the sum of its contexts.
 #[derive(Clone, Debug)]
 pub struct PlaceRow {
     /// Where it is. For a caller, the hash is that of one of the calls on its line.
-    pub spot: Arc<Spot>,
+    pub spot: Arc<SourceLocation>,
     /// How many programs have it.
     pub programs: u64,
     /// The sum of its contexts.
     pub figures: Figures,
     missed: BTreeMap<Reason, u128>,
     /// Of a site: the caller with most cold bytes in any one program, and its cold and all bytes.
-    top_caller: Option<(Arc<Spot>, [u128; 2])>,
+    top_caller: Option<(Arc<SourceLocation>, [u128; 2])>,
     /// The number of the last program that added to it.
     last_program: usize,
 }
@@ -40,7 +41,7 @@ impl PlaceRow {
         self.missed.iter().rev().max_by_key(|&(_, bytes)| bytes).map(|(&reason, _)| reason)
     }
 
-    fn top_caller(&self) -> &Spot {
+    fn top_caller(&self) -> &SourceLocation {
         self.top_caller.as_ref().map_or(&NO_CALLER, |(caller, _)| caller)
     }
 }
@@ -131,7 +132,7 @@ impl Places {
         self.rows.into_values().collect()
     }
 
-    fn row(&mut self, spot: Arc<Spot>) -> &mut PlaceRow {
+    fn row(&mut self, spot: Arc<SourceLocation>) -> &mut PlaceRow {
         let key = match self.kind {
             Kind::Site => Key::Hash(spot.hash),
             Kind::Caller => Key::Line(spot.function.clone(), spot.file.clone(), spot.line),
@@ -177,12 +178,12 @@ impl Places {
 }
 
 /// A site, a caller, or what stands for the lack of a caller.
-pub(crate) fn spot(analysis: &Analysis, place: Option<LocationId>) -> Arc<Spot> {
+pub(crate) fn spot(analysis: &Analysis, place: Option<LocationId>) -> Arc<SourceLocation> {
     place.map_or(&*NO_CALLER, |location| analysis.names().spot(location)).clone()
 }
 
 /// `function`, `file` and `line`.
-pub(crate) fn spot_columns<R: 'static>(spot: fn(&R) -> &Spot) -> [Column<R>; 3] {
+pub(crate) fn spot_columns<R: 'static>(spot: fn(&R) -> &SourceLocation) -> [Column<R>; 3] {
     [
         Column::new("function", move |row| Cell::Function(&spot(row).function)).shown("function"),
         Column::new("file", move |row| Cell::Text(&spot(row).file)),
@@ -191,7 +192,7 @@ pub(crate) fn spot_columns<R: 'static>(spot: fn(&R) -> &Spot) -> [Column<R>; 3] 
 }
 
 /// `caller`, `caller_file` and `caller_line`, which a terminal does not show.
-pub(crate) fn caller_columns<R: 'static>(spot: fn(&R) -> &Spot) -> [Column<R>; 3] {
+pub(crate) fn caller_columns<R: 'static>(spot: fn(&R) -> &SourceLocation) -> [Column<R>; 3] {
     [
         Column::new("caller", move |row| Cell::Function(&spot(row).function)),
         Column::new("caller_file", move |row| Cell::Text(&spot(row).file)),
@@ -200,6 +201,6 @@ pub(crate) fn caller_columns<R: 'static>(spot: fn(&R) -> &Spot) -> [Column<R>; 3
 }
 
 /// File and line in one, for a terminal.
-pub(crate) fn source_column<R: 'static>(spot: fn(&R) -> &Spot) -> Column<R> {
+pub(crate) fn source_column<R: 'static>(spot: fn(&R) -> &SourceLocation) -> Column<R> {
     Column::aside("source", move |row| Cell::Source(&spot(row).file, spot(row).line)).ranked(1)
 }

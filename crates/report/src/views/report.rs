@@ -9,8 +9,8 @@ use super::summary::Summary;
 use super::symbols::SymbolRow;
 use super::{BuildLogs, ContextRow, Funnel, Layout, Places, contexts, funnel_text, symbols};
 use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection, for_each_program};
-use crate::hints::write_llvm_lines;
-use crate::render::{Column, Format, Sheet, table};
+use crate::output::text::{Column, Format, Sheet, table};
+use memfleet_hints::write_llvm_lines;
 
 /// Rows of contexts that are held at once while all are listed.
 const STREAMED_ROWS: usize = 1 << 15;

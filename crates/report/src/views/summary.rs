@@ -9,8 +9,8 @@ use super::log_totals::of_program;
 use super::logs::LogSection;
 use super::{Funnel, Report, View};
 use crate::analysis::{Analysis, Figures, Measure, ReportError};
-use crate::render::units::{count, counted, size};
-use crate::render::{Cell, Column, Format, Members, Sheet, write_wrapped};
+use crate::output::text::units::{count, counted, size};
+use crate::output::text::{Cell, Column, Format, Members, Sheet, write_wrapped};
 
 /// What holds for every figure in a table.
 pub(crate) const CAVEAT: &str = "Live bytes are the mean of one process. Hinted cold is an upper \

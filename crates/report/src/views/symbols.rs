@@ -8,8 +8,8 @@ use memfleet_merge::Program;
 
 use crate::analysis::Selection;
 use crate::names::demangle;
-use crate::render::units::counted;
-use crate::render::{Cell, Column, Format, Label, Sheet};
+use crate::output::text::units::counted;
+use crate::output::text::{Cell, Column, Format, Label, Sheet};
 
 /// Writes the hottest rows.
 pub(super) fn write(

@@ -1,0 +1,108 @@
+//! The program's physical calls, as the compiler would see them in memfleet's export.
+
+use memfleet_memprof::{Guid, Thresholds};
+use memfleet_merge::{LocationId, Program};
+use memfleet_model::{CallId, CallTraits, Jagged};
+use rayon::prelude::*;
+
+use crate::export::Callees;
+use crate::llvm::linkage::has_internal_linkage;
+
+/// How many of an indirect call's targets LLVM promotes (`-icp-max-prom`).
+const PROMOTED_TARGETS: usize = 3;
+
+pub(super) struct Calls {
+    /// By call, innermost first.
+    locations: Jagged<LocationId>,
+    /// By call: the functions whose clones it can be pointed at.
+    targets: Jagged<Guid>,
+    /// By location, and so sorted.
+    functions: Vec<Guid>,
+    /// By location.
+    ranks: Vec<u32>,
+}
+
+impl Calls {
+    pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
+        let calls = || (0..program.calls() as u32).map(CallId);
+        let locations = || (0..program.locations() as u32).map(LocationId);
+        let (callees, ranks) =
+            rayon::join(|| Callees::of(program, thresholds), || hash_ranks(program));
+        let functions: Vec<Guid> = locations().map(|at| program.location(at).function).collect();
+        // The link knows an internal function by its file and name, and a profile by name alone.
+        let is_promotable = |callee: &&Guid| {
+            let location = functions.binary_search(callee).map(|at| LocationId(at as u32));
+            !location.is_ok_and(|location| has_internal_linkage(program.place(location).name))
+        };
+        let mut targets = Jagged::default();
+        for call in calls().map(|call| program.call(call)) {
+            let listed = callees.at(call.frames[0].location());
+            if is_indirect(call.traits, &listed) {
+                targets.push(listed.iter().take(PROMOTED_TARGETS).filter(is_promotable).copied());
+            } else {
+                targets.push(listed.iter().copied());
+            }
+        }
+        Self {
+            locations: calls()
+                .map(|call| program.call(call).frames.iter().map(|frame| frame.location()))
+                .collect(),
+            targets,
+            functions,
+            ranks,
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = CallId> + use<> {
+        (0..self.locations.len() as u32).map(CallId)
+    }
+
+    pub fn location_count(&self) -> usize {
+        self.ranks.len()
+    }
+
+    #[inline]
+    pub fn locations(&self, call: CallId) -> &[LocationId] {
+        &self.locations[call.0 as usize]
+    }
+
+    pub fn outermost(&self, call: CallId) -> LocationId {
+        let locations = self.locations(call);
+        locations[locations.len() - 1]
+    }
+
+    /// The function that holds the call instruction.
+    pub fn function(&self, call: CallId) -> Guid {
+        self.functions[self.outermost(call).0 as usize]
+    }
+
+    /// Whether the link knows that `call` can reach `function`.
+    pub fn targets(&self, call: CallId, function: Guid) -> bool {
+        self.targets[call.0 as usize].contains(&function)
+    }
+
+    /// The location's place, from 1, in the order of location hashes.
+    #[inline]
+    pub fn rank(&self, location: LocationId) -> u32 {
+        self.ranks[location.0 as usize]
+    }
+}
+
+/// Without the binary, only a second callee gives an indirect call away.
+fn is_indirect(traits: CallTraits, callees: &[Guid]) -> bool {
+    traits.contains(CallTraits::INDIRECT)
+        || (!traits.contains(CallTraits::DIRECT) && callees.len() > 1)
+}
+
+fn hash_ranks(program: &Program) -> Vec<u32> {
+    let mut hashes: Vec<_> = (0..program.locations() as u32)
+        .into_par_iter()
+        .map(|id| (program.location(LocationId(id)).location_hash(), id))
+        .collect();
+    hashes.par_sort_unstable();
+    let mut ranks = vec![0; hashes.len()];
+    for (rank, (_, id)) in (1..).zip(hashes) {
+        ranks[id as usize] = rank;
+    }
+    ranks
+}

@@ -1,0 +1,215 @@
+//! The graph's nodes and edges, and the few ways in which they change.
+
+use memfleet_model::CallId;
+
+use super::entries::EntrySet;
+use crate::prediction::types::Types;
+
+pub(super) type NodeId = usize;
+pub(super) type EdgeId = usize;
+
+/// An end of an edge, or the edges of a node that lead to such ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Side {
+    Callee,
+    Caller,
+}
+
+impl Side {
+    fn opposite(self) -> Self {
+        if self == Self::Callee { Self::Caller } else { Self::Callee }
+    }
+}
+
+/// An allocation, a frame, or a call that some frames were bound to.
+#[derive(Debug)]
+pub(super) struct Node {
+    /// `None` while the node is unbound: it can neither be cloned nor call a clone.
+    pub call: Option<CallId>,
+    /// The node that it is a clone of, or itself.
+    pub original: NodeId,
+    pub clones: Vec<NodeId>,
+    edges: [Vec<EdgeId>; 2],
+}
+
+#[derive(Debug)]
+pub(super) struct Edge {
+    /// An edge may be empty and still count as a caller, as in LLVM. A removed one is empty.
+    pub entries: EntrySet,
+    /// Whether it closes a cycle.
+    pub back: bool,
+    ends: [NodeId; 2],
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+impl Graph {
+    pub fn add_node(&mut self, call: Option<CallId>) -> NodeId {
+        let id = self.nodes.len();
+        self.nodes.push(Node { call, original: id, clones: vec![], edges: [vec![], vec![]] });
+        id
+    }
+
+    pub fn add_clone(&mut self, node: NodeId) -> NodeId {
+        let Node { call, original, .. } = self.nodes[node];
+        let clone = self.add_node(call);
+        self.nodes[clone].original = original;
+        self.nodes[original].clones.push(clone);
+        clone
+    }
+
+    /// A node and its clones.
+    pub fn versions(&self, original: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::once(original).chain(self.nodes[original].clones.iter().copied())
+    }
+
+    pub fn edges(&self, node: NodeId, side: Side) -> &[EdgeId] {
+        &self.nodes[node].edges[side as usize]
+    }
+
+    pub fn edges_mut(&mut self, node: NodeId, side: Side) -> &mut Vec<EdgeId> {
+        &mut self.nodes[node].edges[side as usize]
+    }
+
+    pub fn end(&self, edge: EdgeId, side: Side) -> NodeId {
+        self.edges[edge].ends[side as usize]
+    }
+
+    fn sets(&self, node: NodeId) -> impl Iterator<Item = &EntrySet> {
+        self.nodes[node].edges.iter().flatten().map(|&edge| &self.edges[edge].entries)
+    }
+
+    pub fn entries(&self, node: NodeId) -> EntrySet {
+        self.sets(node).flat_map(EntrySet::iter).collect()
+    }
+
+    pub fn types(&self, node: NodeId) -> Types {
+        Types::union(self.sets(node).map(EntrySet::types))
+    }
+
+    /// The edge from `node` to its neighbour on `side`.
+    pub fn find(&self, node: NodeId, side: Side, neighbour: NodeId) -> Option<EdgeId> {
+        let (near, far) = (self.edges(node, side), self.edges(neighbour, side.opposite()));
+        let (edges, side, end) = if near.len() <= far.len() {
+            (near, side, neighbour)
+        } else {
+            (far, side.opposite(), node)
+        };
+        edges.iter().copied().find(|&edge| self.end(edge, side) == end)
+    }
+
+    /// The entries between `node` and its neighbour on `side`. Adds the edge if there is none.
+    pub fn connect(&mut self, node: NodeId, side: Side, neighbour: NodeId) -> &mut EntrySet {
+        let edge = self.find(node, side, neighbour).unwrap_or_else(|| {
+            let edge = self.edges.len();
+            let ends = if side == Side::Caller { [node, neighbour] } else { [neighbour, node] };
+            self.edges.push(Edge { entries: EntrySet::default(), back: false, ends });
+            self.edges_mut(node, side).push(edge);
+            self.edges_mut(neighbour, side.opposite()).push(edge);
+            edge
+        });
+        &mut self.edges[edge].entries
+    }
+
+    fn detach(&mut self, edge: EdgeId, side: Side) {
+        self.edges_mut(self.end(edge, side), side.opposite()).retain(|&other| other != edge);
+    }
+
+    pub fn remove_if_empty(&mut self, edge: EdgeId) {
+        if self.edges[edge].entries.is_empty() {
+            self.detach(edge, Side::Callee);
+            self.detach(edge, Side::Caller);
+        }
+    }
+
+    pub fn remove_empty_edges(&mut self, node: NodeId, side: Side) {
+        for edge in self.edges(node, side).to_vec() {
+            self.remove_if_empty(edge);
+        }
+    }
+
+    pub fn remove_all_empty_edges(&mut self) {
+        for edges in self.nodes.iter_mut().flat_map(|node| &mut node.edges) {
+            edges.retain(|&edge| !self.edges[edge].entries.is_empty());
+        }
+    }
+
+    /// Gives `entries` of an edge another end on `side`.
+    pub fn redirect(&mut self, edge: EdgeId, side: Side, to: NodeId, entries: &EntrySet) {
+        let fixed = self.end(edge, side.opposite());
+        let whole = entries.len() == self.edges[edge].entries.len();
+        if whole && self.find(fixed, side, to).is_none() {
+            self.detach(edge, side);
+            self.edges[edge].ends[side as usize] = to;
+            self.edges_mut(to, side.opposite()).push(edge);
+        } else {
+            let moved = self.edges[edge].entries.take(entries);
+            self.connect(fixed, side, to).add(moved);
+            self.remove_if_empty(edge);
+        }
+    }
+
+    /// Moves `entries` from the edges on one side of `from` to the like edges of `to`.
+    pub fn transfer(&mut self, from: NodeId, to: NodeId, side: Side, entries: &EntrySet) {
+        for edge in self.edges(from, side).to_vec() {
+            let moved = self.edges[edge].entries.take(entries);
+            if !moved.is_empty() {
+                self.connect(to, side, self.end(edge, side)).add(moved);
+                self.remove_if_empty(edge);
+            }
+        }
+    }
+
+    /// Makes `entries` of a caller edge call `clone`, and takes them along to its callees.
+    pub fn move_to_clone(&mut self, edge: EdgeId, clone: NodeId, entries: &EntrySet) {
+        let node = self.end(edge, Side::Callee);
+        self.redirect(edge, Side::Callee, clone, entries);
+        for below in self.edges(node, Side::Callee).to_vec() {
+            let callee = self.end(below, Side::Callee);
+            if callee == node && below == edge {
+                continue;
+            }
+            let moved = self.edges[below].entries.take(entries);
+            self.connect(clone, Side::Callee, if callee == node { clone } else { callee })
+                .add(moved);
+        }
+    }
+}
+
+/// A depth-first walk towards the callers that yields each node after its callers.
+///
+/// It does not borrow the graph, which may change between steps, and it uses no recursion, since
+/// stacks can be tens of thousands of frames deep.
+pub(super) struct CallersFirst {
+    /// The path from the start, with each node's caller edges that are still to be tried.
+    path: Vec<(NodeId, std::vec::IntoIter<EdgeId>)>,
+}
+
+impl CallersFirst {
+    pub fn new(graph: &Graph, start: NodeId) -> Self {
+        let mut walk = Self { path: vec![] };
+        walk.enter(graph, start);
+        walk
+    }
+
+    fn enter(&mut self, graph: &Graph, node: NodeId) {
+        let callers = graph.edges(node, Side::Caller).to_vec();
+        self.path.push((node, callers.into_iter()));
+    }
+
+    /// `follow` says whether to go on to an edge's caller. It must not say so twice for one node.
+    pub fn next(
+        &mut self,
+        graph: &Graph,
+        mut follow: impl FnMut(EdgeId) -> bool,
+    ) -> Option<NodeId> {
+        while let Some(edge) = self.path.last_mut()?.1.find(|&edge| follow(edge)) {
+            self.enter(graph, graph.end(edge, Side::Caller));
+        }
+        self.path.pop().map(|(node, _)| node)
+    }
+}

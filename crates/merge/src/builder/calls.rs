@@ -1,0 +1,147 @@
+//! Gives numbers to locations and physical calls, and keeps their names.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use memfleet_memprof::{Guid, Location};
+use memfleet_model::{CallId, CallTraits, NamedFrame};
+
+use crate::layout::{StoredCall, StoredLocation, Symbols};
+use crate::{FrameId, LocationId};
+
+#[derive(Default)]
+pub(super) struct Calls {
+    names: HashMap<Guid, Arc<str>>,
+    location_ids: HashMap<Location, LocationId>,
+    /// Each location, with its file and line if they are known.
+    locations: Vec<(Location, Option<SourceLine>)>,
+    call_ids: HashMap<Arc<[FrameId]>, CallId>,
+    calls: Vec<Call>,
+}
+
+type SourceLine = (Arc<str>, u32);
+
+struct Call {
+    frames: Arc<[FrameId]>,
+    traits: CallTraits,
+    /// Each callee's best place in any profile's list.
+    callees: BTreeMap<Guid, u32>,
+}
+
+impl Calls {
+    pub fn len(&self) -> usize {
+        self.calls.len()
+    }
+
+    #[inline]
+    pub fn frames(&self, call: CallId) -> &[FrameId] {
+        &self.calls[call.0 as usize].frames
+    }
+
+    /// Of conflicting names, files and lines, the smallest stays.
+    pub fn add_frame(&mut self, named: &NamedFrame) -> FrameId {
+        let location = named.frame.location;
+        if !named.name.is_empty() {
+            let name = self.names.entry(location.function).or_insert_with(|| named.name.clone());
+            if !Arc::ptr_eq(name, &named.name) && named.name < *name {
+                *name = named.name.clone();
+            }
+        }
+        let id = *self.location_ids.entry(location).or_insert_with(|| {
+            self.locations.push((location, None));
+            LocationId(self.locations.len() as u32 - 1)
+        });
+        let known = &mut self.locations[id.0 as usize].1;
+        let is_smaller = |(file, line): &SourceLine| (&named.file, named.line) < (file, *line);
+        if (!named.file.is_empty() || named.line != 0) && known.as_ref().is_none_or(is_smaller) {
+            *known = Some((named.file.clone(), named.line));
+        }
+        FrameId::new(id, named.frame.inline)
+    }
+
+    pub fn add_call(&mut self, frames: &[FrameId]) -> CallId {
+        self.call_ids.get(frames).copied().unwrap_or_else(|| {
+            let (id, frames) = (CallId(self.calls.len() as u32), Arc::<[_]>::from(frames));
+            self.call_ids.insert(frames.clone(), id);
+            self.calls.push(Call { frames, traits: CallTraits::empty(), callees: BTreeMap::new() });
+            id
+        })
+    }
+
+    pub fn add_traits(&mut self, call: CallId, traits: CallTraits) {
+        self.calls[call.0 as usize].traits |= traits;
+    }
+
+    pub fn add_callee(&mut self, call: CallId, rank: u32, callee: Guid) {
+        let best = self.calls[call.0 as usize].callees.entry(callee).or_insert(rank);
+        *best = rank.min(*best);
+    }
+
+    /// The calls in an order that does not depend on how they were met.
+    pub fn sorted(&self) -> CallOrder {
+        let locations = order_by(self.locations.len(), |id| self.locations[id].0);
+        let location_ids = inverse(&locations);
+        let renumber = |frame: &FrameId| {
+            FrameId::new(LocationId(location_ids[frame.location().0 as usize]), frame.inline()).0
+        };
+        let frames: Vec<Vec<u32>> =
+            self.calls.iter().map(|call| call.frames.iter().map(renumber).collect()).collect();
+        let calls = order_by(frames.len(), |id| &frames[id]);
+        CallOrder { new_ids: inverse(&calls), locations, calls, frames }
+    }
+
+    pub fn to_symbols(&self, order: &CallOrder) -> Symbols {
+        let files = self.locations.iter().filter_map(|(_, line)| Some(&*line.as_ref()?.0));
+        let mut string_ids: HashMap<&str, u32> =
+            self.names.values().map(|name| &**name).chain(files).chain([""]).zip(0..).collect();
+        let mut strings: Vec<&str> = string_ids.keys().copied().collect();
+        strings.sort_unstable();
+        string_ids.extend(strings.iter().copied().zip(0..));
+
+        let location = |&id: &u32| {
+            let (Location { function, line_offset, column }, line) = &self.locations[id as usize];
+            StoredLocation {
+                function: function.0,
+                line_offset: *line_offset,
+                column: *column,
+                name: self.names.get(function).map_or(0, |name| string_ids[&**name]),
+                file: line.as_ref().map_or(0, |(file, _)| string_ids[&**file]),
+                line: line.as_ref().map_or(0, |(_, line)| *line),
+            }
+        };
+        let call = |&id: &u32| {
+            let Call { traits, callees, .. } = &self.calls[id as usize];
+            let mut callees: Vec<_> = callees.iter().map(|(guid, rank)| (*rank, guid.0)).collect();
+            callees.sort_unstable();
+            StoredCall { frames: order.frames[id as usize].clone(), traits: traits.bits(), callees }
+        };
+        Symbols {
+            locations: order.locations.iter().map(location).collect(),
+            calls: order.calls.iter().map(call).collect(),
+            strings: strings.into_iter().map(String::from).collect(),
+        }
+    }
+}
+
+/// How a builder's ids map to an index's.
+pub(super) struct CallOrder {
+    /// The index's id of each call.
+    pub new_ids: Vec<u32>,
+    locations: Vec<u32>,
+    calls: Vec<u32>,
+    /// Each call's frames, under the index's location ids.
+    frames: Vec<Vec<u32>>,
+}
+
+fn order_by<Key: Ord>(count: usize, key: impl Fn(usize) -> Key) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..count as u32).collect();
+    order.sort_unstable_by_key(|&id| key(id as usize));
+    order
+}
+
+fn inverse(order: &[u32]) -> Vec<u32> {
+    let mut places = vec![0; order.len()];
+    order.iter().zip(0..).for_each(|(&id, place)| places[id as usize] = place);
+    places
+}

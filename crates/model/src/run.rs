@@ -1,0 +1,199 @@
+//! What is recorded about a run besides its contexts.
+
+use crate::Digest;
+use memfleet_memprof::BuildId;
+
+/// One process, or one already symbolized profile.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Run {
+    /// A hash of the first dump, or of the profile's content.
+    pub id: Digest,
+    /// How many runs this one stands for.
+    pub weight: u64,
+    /// What only dumps say. `None` for a profile.
+    pub process: Option<Process>,
+}
+
+impl Run {
+    /// This run, standing for `weight` times as many.
+    pub fn weighted(self, weight: u64) -> Self {
+        Self { weight: self.weight.saturating_mul(weight), ..self }
+    }
+
+    /// How many dumps the run has. A profile has none.
+    pub fn dumps(&self) -> u32 {
+        self.process.as_ref().map_or(0, |process| process.dumps)
+    }
+
+    /// Checks that `copy`, which has the same id, adds nothing to this run of `program`.
+    /// `copy_program` is `None` if nothing says what the copy's program is called.
+    pub fn check_covers(
+        &self,
+        program: &str,
+        copy: &Self,
+        copy_program: Option<&str>,
+    ) -> Result<(), RunConflict> {
+        let content = |run: &Self| run.process.as_ref().map(|process| process.content);
+        if let Some(other) = copy_program.filter(|&other| other != program) {
+            Err(RunConflict::Names(self.id, program.to_owned(), other.to_owned()))
+        } else if self.weight != copy.weight {
+            Err(RunConflict::Weights(self.id, self.weight, copy.weight))
+        } else if self.dumps() < copy.dumps() {
+            Err(RunConflict::Longer(self.id, self.dumps(), copy.dumps()))
+        } else if self.dumps() == copy.dumps() && content(self) != content(copy) {
+            Err(RunConflict::Content(self.id))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Why two copies of a run cannot be counted as one. It reads on from the names of their files.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RunConflict {
+    /// They belong to different programs.
+    #[error("hold run {0} under two program names, {1:?} and {2:?}")]
+    Names(Digest, String, String),
+    /// They have different weights.
+    #[error("hold run {0} with two weights, {1} and {2}")]
+    Weights(Digest, u64, u64),
+    /// The first is already summed into an index, and the second goes on where it stops.
+    #[error(
+        "hold run {0} with {1} and with {2} dumps, and the shorter copy cannot be taken out of its \
+         index; merge again from the dumps"
+    )]
+    Longer(Digest, u32, u32),
+    /// Their later dumps differ.
+    #[error("hold run {0} with the same first dump and different later ones")]
+    Content(Digest),
+}
+
+/// What a run's dumps say about its process.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Process {
+    /// The main executable.
+    pub build: BuildId,
+    /// How many dumps there were. Of two copies of a run, the one with more wins.
+    pub dumps: u32,
+    /// A hash of all of them.
+    pub content: Digest,
+    /// A hash of the load addresses, which a forked child shares with its parent.
+    pub family: Digest,
+    /// Milliseconds from the first allocation to the last dump.
+    pub duration: u32,
+    /// Bytes allocated, attributed or not, before weighting.
+    pub bytes: u128,
+}
+
+/// Why an address gave no frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub enum Blindness {
+    /// It lies in no module that the dump lists, as after `dlclose`.
+    NoModule,
+    /// Its module is not among the binaries given. System libraries seldom are.
+    NotFound,
+    /// Its module was built without `-fmemory-profile`.
+    NotInstrumented,
+    /// No DWARF function covers it.
+    NoDebugInfo,
+    /// Its unit's `.dwo` file is missing.
+    MissingDwo,
+    /// Its unit was built with `-gmlt` and without `-fdebug-info-for-profiling`.
+    NoProfilingInfo,
+}
+
+impl Blindness {
+    /// Whether it comes of a mistake in the program's build or files, and not of other code.
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::MissingDwo | Self::NoProfilingInfo)
+    }
+
+    /// A few words for reports.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::NoModule => "code in no loaded module",
+            Self::NotFound => "binary not given",
+            Self::NotInstrumented => "not instrumented",
+            Self::NoDebugInfo => "no debug info",
+            Self::MissingDwo => "missing .dwo file",
+            Self::NoProfilingInfo => "built without -fdebug-info-for-profiling",
+        }
+    }
+}
+
+/// The bytes that one module's missing frames affect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct ModuleLoss {
+    /// The module.
+    pub build: BuildId,
+    /// Why it gave no frames.
+    pub cause: Blindness,
+    /// Its file name, if it was found.
+    pub name: Option<String>,
+    /// Bytes allocated in it whose stacks have no frame at all. They are in no context.
+    pub unattributed_bytes: u128,
+    /// Bytes that are in a context, from which this module's frames are left out.
+    pub incomplete_bytes: u128,
+}
+
+/// The bytes of a program that are missing from its contexts, or are in doubt.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Losses {
+    /// Sorted by build id and cause.
+    pub modules: Vec<ModuleLoss>,
+    /// Bytes whose stacks were cut at `malloc_context_size`.
+    pub depth_cut_bytes: u128,
+    /// Bytes of repeated dumps for which it had to be estimated whether they were counted before.
+    pub possibly_recounted_bytes: u128,
+}
+
+impl Losses {
+    /// All bytes that are in no context.
+    pub fn unattributed_bytes(&self) -> u128 {
+        self.modules.iter().fold(0, |sum, loss| sum.saturating_add(loss.unattributed_bytes))
+    }
+
+    /// These losses, `weight` times.
+    pub fn scaled(&self, weight: u64) -> Self {
+        let scale = |bytes: u128| bytes.saturating_mul(weight.into());
+        let module = |loss: &ModuleLoss| ModuleLoss {
+            unattributed_bytes: scale(loss.unattributed_bytes),
+            incomplete_bytes: scale(loss.incomplete_bytes),
+            ..loss.clone()
+        };
+        Self {
+            modules: self.modules.iter().map(module).collect(),
+            depth_cut_bytes: scale(self.depth_cut_bytes),
+            possibly_recounted_bytes: scale(self.possibly_recounted_bytes),
+        }
+    }
+
+    /// Adds `other`.
+    pub fn merge(&mut self, other: &Self) {
+        other.modules.iter().for_each(|loss| self.add_module(loss));
+        self.depth_cut_bytes = self.depth_cut_bytes.saturating_add(other.depth_cut_bytes);
+        self.possibly_recounted_bytes =
+            self.possibly_recounted_bytes.saturating_add(other.possibly_recounted_bytes);
+    }
+
+    /// Adds one module's loss.
+    pub fn add_module(&mut self, loss: &ModuleLoss) {
+        let key = (&loss.build, loss.cause);
+        match self.modules.binary_search_by(|known| (&known.build, known.cause).cmp(&key)) {
+            Err(place) => self.modules.insert(place, loss.clone()),
+            Ok(place) => {
+                let known = &mut self.modules[place];
+                known.name = known.name.take().into_iter().chain(loss.name.clone()).min();
+                known.unattributed_bytes =
+                    known.unattributed_bytes.saturating_add(loss.unattributed_bytes);
+                known.incomplete_bytes =
+                    known.incomplete_bytes.saturating_add(loss.incomplete_bytes);
+            }
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The report as one HTML file that needs nothing else.
+//!
+//! The file is the page in `page/` with one JSON document in it, from which its scripts draw
+//! everything. Totals are always whole. The flame graphs and tables share a fixed number of bytes,
+//! and what does not fit is summed under "other", so a fleet's report is no larger than a program's.
+
+mod curve;
+mod flame;
+mod room;
+mod tables;
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use memfleet_memprof::build_log::BuildLog;
+use serde::Serialize;
+
+use self::flame::Flame;
+use self::room::{Strings, Weigher};
+use self::tables::Table;
+use crate::analysis::{Analysis, Figures, ReportError, Selection, Split, for_each_program};
+use crate::names::printable;
+use crate::views::{Funnel, Miss, Places, Report};
+use memfleet_hints::{Reason, Stage};
+
+/// The bytes of JSON that all programs share.
+const ROOM: usize = 4_000_000;
+
+/// About what a program's totals and chart take.
+const FIXED_SIZE: usize = 1500;
+
+const STYLE: &str = include_str!("page/style.css");
+const BODY: &str = include_str!("page/body.html");
+const SCRIPT: &str = concat!(
+    include_str!("page/common.js"),
+    include_str!("page/funnel.js"),
+    include_str!("page/curve.js"),
+    include_str!("page/flame.js"),
+    include_str!("page/table.js"),
+    include_str!("page/main.js"),
+);
+
+#[derive(Serialize)]
+struct Document {
+    lifetime: u32,
+    density: f32,
+    reasons: BTreeMap<&'static str, Explanation>,
+    programs: Vec<ProgramData>,
+    strings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    text: &'static str,
+    cure: &'static str,
+}
+
+#[derive(Serialize)]
+struct ProgramData {
+    name: String,
+    runs: u64,
+    contexts: u128,
+    clones: u64,
+    unattributed: u128,
+    /// Not-cold bytes that run with a cold hint.
+    wrong: u128,
+    logged: Option<Logged>,
+    allocated: Stages,
+    live: Stages,
+    losses: Vec<Loss>,
+    curve: Vec<curve::Point>,
+    flame: Flame,
+    sites: Table,
+    callers: Table,
+    misses: Table,
+}
+
+/// What a real build's log says.
+#[derive(Serialize)]
+struct Logged {
+    cold: u128,
+    torn: u64,
+}
+
+/// The funnel in one unit.
+#[derive(Serialize)]
+struct Stages {
+    all: u128,
+    cold: u128,
+    hintable: u128,
+    hinted: u128,
+    /// Cold on every host.
+    safe: u128,
+}
+
+#[derive(Serialize)]
+struct Loss {
+    reason: &'static str,
+    hintable: bool,
+    allocated: u128,
+    live: u128,
+}
+
+/// Writes the report.
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<(), ReportError> {
+    let &Report { index, thresholds, selection, logs } = report;
+    let summaries = selection.programs_in(index)?.into_iter().map(|at| &index.programs()[at]);
+    let contexts: Vec<_> = summaries.map(|summary| summary.contexts).collect();
+    let mut rooms = room::share(ROOM.saturating_sub(FIXED_SIZE * contexts.len()), &contexts);
+    let (mut programs, mut strings) = (Vec::new(), Strings::default());
+    for_each_program::<ReportError>(index, thresholds, selection, |mut analysis| {
+        let log = logs.get(&**analysis.name()).inspect(|log| analysis.compare(log));
+        let room = rooms.next().unwrap_or(0);
+        programs.push(ProgramData::new(&analysis, selection, log, room, &mut strings));
+        Ok(())
+    })?;
+    let explain = |reason: Reason| {
+        Some((reason.name(), Explanation { text: reason.describe(), cure: reason.cure()? }))
+    };
+    let document = Document {
+        lifetime: thresholds.ave_lifetime_cold_threshold,
+        density: thresholds.lifetime_access_density_cold_threshold,
+        reasons: Reason::ALL.into_iter().filter_map(explain).collect(),
+        programs,
+        strings: strings.into_list(),
+    };
+    Ok(write_page(&document, out)?)
+}
+
+fn write_page(document: &Document, out: &mut dyn Write) -> io::Result<()> {
+    let data = inert(&serde_json::to_string(document)?);
+    write!(
+        out,
+        r#"<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>memfleet: cold memory report</title>
+<style>
+{STYLE}</style>
+{BODY}<script id="data" type="application/json">{data}</script>
+<script>
+"use strict";
+{SCRIPT}</script>
+</html>
+"#
+    )
+}
+
+/// JSON with the same meaning that cannot end its `script` element, or open any other.
+fn inert(json: &str) -> String {
+    json.replace('<', r"\u003c")
+}
+
+impl ProgramData {
+    fn new(
+        analysis: &Analysis,
+        selection: &Selection,
+        log: Option<&BuildLog>,
+        room: usize,
+        strings: &mut Strings,
+    ) -> Self {
+        let funnel = Funnel::of(analysis);
+        let weigher = Weigher::new(&funnel.figures);
+        let mut tables = tables::Maker { analysis, selection, weigher, strings, room: room / 6 };
+        let (sites, callers) = (tables.places(Places::sites()), tables.places(Places::callers()));
+        let misses = tables.misses();
+        Self {
+            name: printable(analysis.name()).into(),
+            runs: funnel.summary.runs,
+            contexts: funnel.figures.contexts,
+            clones: funnel.clones,
+            unattributed: funnel.summary.losses.unattributed_bytes(),
+            wrong: funnel.figures.notcold_hinted_cold_bytes,
+            logged: log.map(|log| Logged {
+                cold: funnel.figures.logged_cold_bytes,
+                torn: log.lines().torn,
+            }),
+            allocated: Stages::new(&funnel, |figures| figures.bytes),
+            live: Stages::new(&funnel, |figures| figures.live),
+            losses: funnel.misses.iter().map(Loss::new).collect(),
+            curve: curve::points(analysis),
+            flame: Flame::new(analysis, weigher, strings, room / 2),
+            sites,
+            callers,
+            misses,
+        }
+    }
+}
+
+impl Stages {
+    fn new(funnel: &Funnel, unit: fn(&Figures) -> Split) -> Self {
+        let Split { all, cold, hinted_cold, every_host_cold } = unit(&funnel.figures);
+        let unhintable = funnel.misses.iter().filter(|miss| !is_hintable(miss));
+        let hintable =
+            unhintable.fold(cold, |left, miss| left.saturating_sub(unit(&miss.figures).all));
+        Self { all, cold, hintable, hinted: hinted_cold, safe: every_host_cold }
+    }
+}
+
+impl Loss {
+    fn new(miss: &Miss) -> Self {
+        Self {
+            reason: miss.reason.name(),
+            hintable: is_hintable(miss),
+            allocated: miss.figures.bytes.all,
+            live: miss.figures.live.all,
+        }
+    }
+}
+
+fn is_hintable(miss: &Miss) -> bool {
+    miss.reason.stage() != Some(Stage::Hintable)
+}

@@ -1,0 +1,195 @@
+//! Profiles for pprof: one sample per context, with a value for each of five measures.
+//!
+//! The file is written as a stream. Batches of samples are encoded and compressed on their own, in
+//! parallel; a program's locations and functions are one more piece; the strings come last.
+
+mod gzip;
+mod proto;
+
+use std::io::{self, Write};
+
+use foldhash::HashMap;
+use memfleet_memprof::{AllocType, Thresholds};
+use memfleet_merge::{Index, LocationId};
+use memfleet_model::{CallId, ContextId};
+use prost::Message;
+use rayon::prelude::*;
+
+use self::gzip::{GzipWriter, Piece};
+use self::proto::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
+use crate::analysis::{Analysis, Measure, ReportError, Selection, for_each_program};
+use crate::names::printable;
+use crate::stacks::Functions;
+use memfleet_hints::{Reason, Verdict};
+
+const TYPES: [AllocType; 3] = [AllocType::Cold, AllocType::NotCold, AllocType::Hot];
+
+/// The sample types. The first is the default.
+const MEASURES: [Measure; 5] =
+    [Measure::BYTES, Measure::COLD, Measure::HINTED, Measure::LIVE, Measure::HINTED_LIVE];
+
+/// Samples that are compressed as one piece.
+const BATCH_SAMPLES: usize = 4096;
+
+/// Writes the selected contexts as one gzipped profile.
+pub fn write(
+    index: &Index,
+    thresholds: &Thresholds,
+    selection: &Selection,
+    out: &mut dyn Write,
+) -> Result<(), ReportError> {
+    check_size(index, &selection.programs_in(index)?)?;
+    let mut out = GzipWriter::new(out)?;
+    let mut tables = Tables::new();
+    for_each_program::<ReportError>(index, thresholds, selection, |analysis| {
+        let first_location = tables.locations + 1;
+        let labels = Labels::new(&mut tables, analysis.name());
+        let encode = |batch| Piece::compress(&samples(&analysis, batch, &labels, first_location)?);
+        let (code, batches) = rayon::join(
+            || Piece::compress(&tables.add_code(&analysis).encode_to_vec()),
+            || analysis.selected().par_chunks(BATCH_SAMPLES).map(encode).collect::<Vec<_>>(),
+        );
+        Ok(batches.into_iter().chain([code]).try_for_each(|piece| out.append(&piece?))?)
+    })?;
+    out.append(&Piece::compress(&tables.finish().encode_to_vec())?)?;
+    Ok(out.finish()?)
+}
+
+/// pprof sums in signed 64-bit numbers, and would show a larger total wrapped.
+fn check_size(index: &Index, programs: &[usize]) -> io::Result<()> {
+    let sizes = programs.iter().map(|&position| index.programs()[position].bytes);
+    match sizes.fold(0, u128::saturating_add) {
+        total if i64::try_from(total).is_ok() => Ok(()),
+        total => Err(io::Error::other(format!(
+            "{total} bytes are more than pprof can count; merge with smaller weights"
+        ))),
+    }
+}
+
+fn samples(
+    analysis: &Analysis,
+    contexts: &[ContextId],
+    labels: &Labels,
+    first_location: u64,
+) -> io::Result<Vec<u8>> {
+    let mut encoded = Vec::new();
+    let mut one = Profile { sample: vec![Sample::default()], ..Profile::default() };
+    for &context in contexts {
+        let (sample, figures) = (&mut one.sample[0], analysis.figures(context));
+        let calls = analysis.program().stack(context).map(|step| u64::from(step.call().0));
+        sample.clear();
+        sample.location_id.extend(calls.map(|call| first_location + call));
+        sample.value.extend(MEASURES.map(|measure| measure.key(&figures) as i64));
+        sample.label.extend(labels.of(analysis.verdict(context)));
+        one.encode(&mut encoded)?;
+    }
+    Ok(encoded)
+}
+
+/// Every label that a program's samples can have.
+struct Labels {
+    program: Label,
+    types: [Label; 3],
+    hints: [Label; 3],
+    no_hint: Label,
+    reasons: HashMap<Reason, Label>,
+}
+
+impl Labels {
+    fn new(tables: &mut Tables, program: &str) -> Self {
+        let mut label = |key, value| Label { key: tables.string(key), str: tables.string(value) };
+        Self {
+            program: label("program", program),
+            types: TYPES.map(|alloc_type| label("type", alloc_type.name())),
+            hints: TYPES.map(|hint| label("hint", hint.name())),
+            no_hint: label("hint", "none"),
+            reasons: Reason::ALL.iter().map(|&why| (why, label("reason", why.name()))).collect(),
+        }
+    }
+
+    fn of(&self, verdict: Verdict) -> [Label; 4] {
+        let hint = verdict.hint.map_or(self.no_hint, |hint| self.hints[hint as usize]);
+        [self.program, self.types[verdict.alloc_type as usize], hint, self.reasons[&verdict.reason]]
+    }
+}
+
+/// The strings and ids that all programs share.
+#[derive(Default)]
+struct Tables {
+    strings: HashMap<String, i64>,
+    mappings: u64,
+    locations: u64,
+    functions: u64,
+}
+
+impl Tables {
+    fn new() -> Self {
+        let mut tables = Self::default();
+        tables.string("");
+        tables
+    }
+
+    /// pprof prints strings to the terminal as they are, so they are made printable here.
+    fn string(&mut self, text: &str) -> i64 {
+        let (text, next) = (printable(text), self.strings.len() as i64);
+        let known = self.strings.get(&*text).copied();
+        known.unwrap_or_else(|| *self.strings.entry(text.into_owned()).or_insert(next))
+    }
+
+    /// A mapping for the program, and a location for each of its calls, in their order.
+    fn add_code(&mut self, analysis: &Analysis) -> Profile {
+        let program = analysis.program();
+        self.mappings += 1;
+        let mut code = Profile::default();
+        code.mapping.push(Mapping {
+            id: self.mappings,
+            filename: self.string(&program.summary().name),
+            has_functions: true,
+            has_filenames: true,
+            has_line_numbers: true,
+            has_inline_frames: true,
+        });
+        let lines = self.add_functions(analysis, &mut code.function);
+        for call in (0..program.calls() as u32).map(|call| program.call(CallId(call))) {
+            self.locations += 1;
+            code.location.push(Location {
+                id: self.locations,
+                mapping_id: self.mappings,
+                line: call.frames.iter().map(|frame| lines[frame.location().0 as usize]).collect(),
+            });
+        }
+        code
+    }
+
+    /// Lists each function once for every file that it has lines in. Returns each location's line.
+    fn add_functions(&mut self, analysis: &Analysis, listed: &mut Vec<Function>) -> Vec<Line> {
+        let (program, functions) = (analysis.program(), Functions::of(analysis));
+        let mut ids = HashMap::default();
+        let line = |(location, &function): (LocationId, &usize)| {
+            let place = program.place(location);
+            let function_id = *ids.entry((function, place.file)).or_insert_with(|| {
+                self.functions += 1;
+                listed.push(Function {
+                    id: self.functions,
+                    name: self.string(&functions.list[function].name),
+                    system_name: self.string(functions.list[function].linkage_name),
+                    filename: self.string(place.file),
+                });
+                self.functions
+            });
+            let column = program.location(location).column.into();
+            Line { function_id, line: place.line.into(), column }
+        };
+        (0..).map(LocationId).zip(&functions.of_location).map(line).collect()
+    }
+
+    fn finish(mut self) -> Profile {
+        let unit = self.string("bytes");
+        let value_type = |measure: Measure| ValueType { r#type: self.string(measure.name()), unit };
+        let sample_type = MEASURES.map(value_type).into();
+        let default_sample_type = self.string(MEASURES[0].name());
+        let mut string_table = vec![String::new(); self.strings.len()];
+        self.strings.into_iter().for_each(|(text, place)| string_table[place as usize] = text);
+        Profile { sample_type, string_table, default_sample_type, ..Profile::default() }
+    }
+}

@@ -1,0 +1,65 @@
+//! `memfleet advise`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use memfleet::hints::advise::advise;
+use memfleet::report::analysis::{find_program, list_programs};
+use memfleet::report::views::write_advice;
+use memfleet::{Index, Timings};
+
+use crate::cli::args::inputs::{ReadArgs, with_index};
+use crate::cli::args::thresholds::ThresholdArgs;
+use crate::cli::exit::{Usage, percent};
+use crate::cli::print::destination::{TextFormat, write_to};
+
+/// Find the compile and link flags that hint the most cold bytes
+///
+/// The matching, callsite and cloning thresholds and --memprof-keep-all-not-cold-contexts are
+/// searched, whatever they are given as. The other thresholds are used and passed on.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The index, or anything else that `merge` takes
+    index: PathBuf,
+    /// The program to advise on, if there are several
+    #[arg(long, value_name = "NAME")]
+    program: Option<String>,
+    /// The share of not-cold bytes that may run with a cold hint
+    #[arg(long, value_name = "PERCENT", default_value_t = 2.0, value_parser = percent)]
+    budget: f64,
+    /// The exported profile, to be named in the compile flags
+    #[arg(long, value_name = "PATH")]
+    profile: Option<String>,
+    /// CSV has the trade-off only
+    #[arg(long, value_enum, default_value_t)]
+    format: TextFormat,
+    /// The file to write [default: stdout]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: ReadArgs,
+    #[command(flatten)]
+    thresholds: ThresholdArgs,
+}
+
+impl Args {
+    pub fn run(self, timings: &Timings) -> Result<()> {
+        let advice = with_index(&self.reading.open_one(&self.index, timings)?, timings, |index| {
+            let program = index.load(self.program_in(index)?)?;
+            Ok(advise(&program, &self.thresholds.get(), self.budget))
+        })?;
+        write_to(self.output.as_deref(), |out| {
+            Ok(write_advice(&advice, self.format.get(), self.profile.as_deref(), out)?)
+        })
+    }
+
+    fn program_in(&self, index: &Index) -> Result<usize> {
+        match &self.program {
+            Some(name) => Ok(find_program(index, name)?),
+            None if index.programs().len() == 1 => Ok(0),
+            None => {
+                Err(Usage(format!("choose one with --program: {}", list_programs(index))).into())
+            }
+        }
+    }
+}

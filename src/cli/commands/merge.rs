@@ -1,0 +1,128 @@
+//! `memfleet merge`.
+
+use std::path::{Path, PathBuf, absolute};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use memfleet::report::output::text::units::percent;
+use memfleet::{Export, Fate, Merge, Outcome, Timings, Totals, is_stream};
+
+use super::export::{OutputArgs, commit, stage};
+use crate::cli::args::inputs::{InputArgs, run_merge};
+use crate::cli::exit::{self, Gate, Usage};
+use crate::cli::print::summary::Ending;
+
+/// Merge dumps, indexes and LLVM profiles into an index or a profile
+///
+/// Each run counts once, however often it is met, so `merge fleet.mfi new/ -o fleet.mfi` adds only
+/// what is new. The output is replaced whole or not at all.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    inputs: InputArgs,
+    /// Exit with status 3, writing nothing, if more than this share of inputs is skipped
+    #[arg(long, value_name = "PERCENT", value_parser = exit::percent, help_heading = "Nightly jobs")]
+    fail_on_skipped: Option<f64>,
+    /// Exit with status 3, writing nothing, if more than this share of bytes is in no context
+    #[arg(long, value_name = "PERCENT", value_parser = exit::percent, help_heading = "Nightly jobs")]
+    fail_on_unattributed: Option<f64>,
+    /// Write each input's fate, totals and timings as JSON, however the merge ends
+    #[arg(long, value_name = "FILE", help_heading = "Nightly jobs")]
+    summary: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Args {
+    pub fn run(self, timings: &Timings) -> Result<()> {
+        let started = Instant::now();
+        let (export, mut outcome) = (self.output.export(), Outcome::default());
+        let unfinished = Ending {
+            output: &export.target,
+            outcome: &Outcome::default(),
+            result: None,
+            timings,
+            elapsed: Duration::ZERO,
+        };
+        self.start_summary(&unfinished)?;
+        let result = self.merge(&export, &mut outcome, timings);
+        let elapsed = started.elapsed();
+        let ending = Ending { outcome: &outcome, result: Some(&result), elapsed, ..unfinished };
+        if result.is_ok() {
+            ending.say();
+        }
+        // The merge's own result decides the exit status, which says whether the output was replaced.
+        if let Some(Err(error)) = self.summary.as_deref().map(|path| ending.write_json(path)) {
+            exit::say(format_args!("error: {error:#}"));
+        }
+        result
+    }
+
+    /// A merge that is killed must not leave the night before's summary to speak for it.
+    fn start_summary(&self, unfinished: &Ending) -> Result<()> {
+        match self.summary.as_deref() {
+            Some(path) if is_stream(path) => Ok(()),
+            Some(path) if absolute(path)? == absolute(unfinished.output)? => {
+                Err(Usage("--summary and --output name the same file".into()).into())
+            }
+            Some(path) => unfinished.write_json(path).context("the summary cannot be written"),
+            None => Ok(()),
+        }
+    }
+
+    fn merge(&self, export: &Export, outcome: &mut Outcome, timings: &Timings) -> Result<()> {
+        let is_output = |path: &Path| export.would_replace(path);
+        let merge = Merge {
+            refuse_counters: export.format.is_llvm_profile(),
+            is_output: Some(&is_output),
+            ..self.inputs.reading.merge(self.inputs.list()?, timings)?
+        };
+        let target = export.target.display();
+        let mut outputs = export
+            .reserve(|| exit::say(format_args!("note: waiting for another merge into {target}")))?;
+        if export.is_whole_index() {
+            let written;
+            (*outcome, written) =
+                run_merge(merge, |it| it.write_index(|| export.open_index(&mut outputs)));
+            written?.finish()?;
+            self.check(outcome, &export.target)?;
+        } else {
+            let index;
+            (*outcome, index) = run_merge(merge, |merge| merge.to_index());
+            let index = index?;
+            self.check(outcome, &export.target)?;
+            stage(export, &index, &mut outputs, timings)?;
+        }
+        commit(outputs, &export.target, timings)
+    }
+
+    /// Whether the result may replace `target`.
+    fn check(&self, outcome: &Outcome, target: &Path) -> Result<()> {
+        self.check_gates(outcome.totals())?;
+        let Ok(replaced) = target.canonicalize() else { return Ok(()) };
+        let mut lost = (outcome.inputs.iter())
+            .filter(|input| matches!(input.fate, Fate::Skipped(_)))
+            .filter(|input| input.path.metadata().is_ok_and(|it| it.len() > 0));
+        ensure!(
+            !lost.any(|input| input.path.canonicalize().is_ok_and(|path| path == replaced)),
+            "{} was skipped as an input, and replacing it would lose all that it holds; restore it, \
+             or move it away",
+            target.display()
+        );
+        Ok(())
+    }
+
+    fn check_gates(&self, totals: Totals) -> Result<(), Gate> {
+        let check = |flag, limit: Option<f64>, part: u128, whole: u128, what| match limit {
+            Some(limit) if 100.0 * part as f64 > limit * whole as f64 => Err(Gate(format!(
+                "{} of {what}, more than --fail-on-{flag}={limit} allows; nothing was written",
+                percent(part, whole)
+            ))),
+            _ => Ok(()),
+        };
+        let (skipped, inputs) = (totals.skipped as u128, totals.inputs as u128);
+        check("skipped", self.fail_on_skipped, skipped, inputs, "the inputs were skipped")?;
+        let (lost, all) = (totals.unattributed_bytes, totals.all_bytes());
+        check("unattributed", self.fail_on_unattributed, lost, all, "the bytes are in no context")
+    }
+}

@@ -1,0 +1,11 @@
+//! One file per command.
+
+pub mod advise;
+pub mod diff;
+pub mod explain;
+pub mod export;
+pub mod manual;
+pub mod merge;
+pub mod report;
+pub mod scan;
+pub mod show;

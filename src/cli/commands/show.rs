@@ -1,0 +1,137 @@
+//! `memfleet show`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use memfleet::hints::export::{self, Options};
+use memfleet::memprof::indexed::Version;
+use memfleet::memprof::{FunctionNames, Profile, yaml};
+use memfleet::report::names::printable;
+use memfleet::report::output::text::{Format, Value, write_listing};
+use memfleet::{
+    Export, Index, Kind, Phase, ProgramSummary, Timings, Totals, kind_of, read_profile,
+};
+use memfleet_ingest::Binaries;
+
+use crate::cli::args::inputs::{ReadArgs, with_index};
+use crate::cli::args::thresholds::ThresholdArgs;
+use crate::cli::print::destination::{TextFormat, write_json, write_to};
+use crate::cli::print::totals::{self, ProgramJson};
+
+/// Summarize an index, or print a profile or a dump as llvm-profdata's YAML
+#[derive(clap::Args)]
+pub struct Args {
+    /// An index, an LLVM profile, or a dump with its --profiled-binary
+    file: PathBuf,
+    /// Print YAML, as is the default for anything but an index
+    #[arg(long, value_name = "BOOL", default_value_t = false)]
+    memory: bool,
+    /// In YAML, print function names for GUIDs where they are known
+    #[arg(long)]
+    names: bool,
+    /// The program of an index to print as YAML
+    #[arg(long, value_name = "NAME")]
+    program: Option<String>,
+    /// How to write an index's summary
+    #[arg(long, value_enum, default_value_t, conflicts_with = "memory")]
+    format: TextFormat,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    reading: ReadArgs,
+    #[command(flatten)]
+    thresholds: ThresholdArgs,
+}
+
+impl Args {
+    pub fn run(self, timings: &Timings) -> Result<()> {
+        let (output, kind) = (self.output.as_deref(), kind_of(&self.file));
+        if let Some(Kind::Indexed | Kind::Yaml) = kind {
+            return self.print_profile(timings);
+        }
+        let file = self.reading.open_one(&self.file, timings)?;
+        if self.memory || kind != Some(Kind::Index) {
+            return write_to(output, |out| {
+                with_index(&file, timings, |index| self.print_program(index, kind, out))
+            });
+        }
+        let programs = with_index(&file, timings, |index| Ok(index.programs().to_vec()))?;
+        summarize(&programs, self.format.get(), output)
+    }
+
+    fn print_profile(&self, timings: &Timings) -> Result<()> {
+        let reading = timings.start(Phase::Read);
+        let profile = read_profile(&self.file).map_err(|cause| anyhow!(cause));
+        let profile = profile.with_context(|| self.file.display().to_string())?;
+        let profile = profile.with_thresholds(self.thresholds.get());
+        let names = self.names.then(|| self.names_of(&profile)).transpose()?;
+        drop(reading);
+        let _rendering = timings.start(Phase::Render);
+        write_to(self.output.as_deref(), |out| Ok(yaml::write(&profile, names.as_ref(), out)?))
+    }
+
+    /// The names that a profile has, and those that the binaries have for its records.
+    fn names_of(&self, profile: &Profile) -> Result<FunctionNames> {
+        let functions = profile.records().iter().map(|record| record.function).collect();
+        let mut names =
+            Binaries::search(&self.reading.binaries, false)?.function_names(&functions)?;
+        names.extend(profile.names().clone());
+        Ok(names)
+    }
+
+    fn print_program(
+        &self,
+        index: &Index,
+        kind: Option<Kind>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<()> {
+        let export = Export { programs: self.program.iter().cloned().collect(), ..Export::to("-") };
+        let program = index.load(export.only_program(index)?)?;
+        // llvm-profdata prints every counter of a dump.
+        let options = Options { version: Version::V4, full_schema: kind == Some(Kind::Dumps) };
+        let profile = export::export(&program, &self.thresholds.get(), options);
+        let names: Option<FunctionNames> = self.names.then(|| export::function_names(&program));
+        Ok(yaml::write(&profile, names.as_ref(), out)?)
+    }
+}
+
+fn summarize(programs: &[ProgramSummary], format: Format, output: Option<&Path>) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Json<'a> {
+        version: u32,
+        programs: Vec<ProgramJson<'a>>,
+    }
+    match format {
+        Format::Json => write_json(
+            output,
+            &Json { version: 1, programs: programs.iter().map(Into::into).collect() },
+        ),
+        _ => write_to(output, |out| write_rows(out, programs, format)),
+    }
+}
+
+fn write_rows(out: &mut dyn Write, programs: &[ProgramSummary], format: Format) -> Result<()> {
+    let row = |program: &ProgramSummary| {
+        let builds: Vec<_> = program.builds.iter().map(ToString::to_string).collect();
+        [
+            Value::text(&program.name),
+            Value::Count(program.runs.into()),
+            Value::Count(program.contexts.into()),
+            Value::Bytes(program.bytes),
+            Value::Bytes(program.losses.unattributed_bytes()),
+            Value::text(builds.join(" ")),
+        ]
+    };
+    let headings = ["program", "runs", "contexts", "bytes", "unattributed_bytes", "builds"];
+    write_listing(out, format, headings, &programs.iter().map(row).collect::<Vec<_>>())?;
+    if format != Format::Csv {
+        let totals = Totals::of_programs(programs);
+        writeln!(out, "\n{}", totals::headline(&totals))?;
+        for line in totals::attribution(&totals, programs) {
+            writeln!(out, "{}", printable(&line))?;
+        }
+    }
+    Ok(())
+}
