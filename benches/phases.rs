@@ -105,7 +105,7 @@ fn thresholds() -> Thresholds {
 fn count_pcs(dump: &Path) -> usize {
     let bytes = map(dump).unwrap();
     bytes.populate(&bytes);
-    Dump::parse(&bytes).unwrap().entries().unwrap().map(|entry| entry.unwrap().pcs.len()).sum()
+    Dump::parse(&bytes).unwrap().records().unwrap().map(|record| record.unwrap().pcs.len()).sum()
 }
 
 fn merge<W: io::Write + Send>(workload: &Workload, timings: &Timings, open: fn() -> W) -> W {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::index_file::IndexFileError;
 use crate::merge::read_profile;
 use crate::survey::{Rules, survey};
-use crate::{Fate, IndexFile, Input, InputFile, Kind, Naming};
+use crate::{Fate, IndexFile, Input, InputFile, InputKind, Naming};
 
 /// One run of an input.
 #[derive(Clone, Debug, Default)]
@@ -77,7 +77,7 @@ impl Scan {
         let inputs: Vec<_> = files.into_par_iter().with_max_len(1).map(scan_file).collect();
 
         let mut builds = BTreeMap::<BuildId, ScannedBuild>::new();
-        let dumps = inputs.iter().filter(|(file, _)| file.kind == Some(Kind::Dumps));
+        let dumps = inputs.iter().filter(|(file, _)| file.kind == Some(InputKind::Dumps));
         for run in dumps.flat_map(|(_, runs)| runs) {
             for id in run.build.iter().chain(&run.libraries) {
                 let build = builds.entry(id.clone()).or_insert_with(|| ScannedBuild {
@@ -106,9 +106,9 @@ fn runs_of(
 ) -> Result<Vec<ScannedRun>, String> {
     match file.kind.filter(|&kind| file.is_sound(kind)) {
         None => Ok(Vec::new()),
-        Some(Kind::Dumps) => runs_of_dumps(file, program).map_err(|error| error.to_string()),
-        Some(Kind::Index) => runs_of_index(file).map_err(|error| error.to_string()),
-        Some(Kind::Indexed | Kind::Yaml) => {
+        Some(InputKind::Dumps) => runs_of_dumps(file, program).map_err(|error| error.to_string()),
+        Some(InputKind::Index) => runs_of_index(file).map_err(|error| error.to_string()),
+        Some(InputKind::LlvmIndexed | InputKind::LlvmYaml) => {
             let id = read_profile(&file.path)?.id();
             Ok(vec![ScannedRun { id, weight: file.weight, ..ScannedRun::default() }])
         }
@@ -133,7 +133,7 @@ fn runs_of_dumps(
             build: Some(run.build().clone()),
             libraries: modules.filter(|id| id != run.build() && !id.0.is_empty()).collect(),
             dumps: run.dumps.len() as u32,
-            stacks: run.count_entries()?,
+            stacks: run.count_records()?,
             size: run.dumps.iter().map(|(_, dump)| dump.header.size).sum(),
         })
     };

@@ -9,19 +9,21 @@ use serde::Serialize;
 /// What an input holds, after decompression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum InputKind {
     /// Raw dumps.
     Dumps,
     /// A memfleet index.
     Index,
     /// An LLVM profile in the indexed format.
-    Indexed,
+    #[serde(rename = "indexed")]
+    LlvmIndexed,
     /// An LLVM profile in YAML.
-    Yaml,
+    #[serde(rename = "yaml")]
+    LlvmYaml,
 }
 
 pub(crate) enum Sniffed {
-    Known(Kind),
+    Known(InputKind),
     /// LLVM's PGO counters, raw or as text.
     Counters,
     /// Plainly no profile.
@@ -30,10 +32,10 @@ pub(crate) enum Sniffed {
     Bad(&'static str),
 }
 
-const MAGICS: [([u8; 8], Kind); 3] = [
-    (raw::MAGIC, Kind::Dumps),
-    (memfleet_merge::MAGIC, Kind::Index),
-    (indexed::MAGIC, Kind::Indexed),
+const MAGICS: [([u8; 8], InputKind); 3] = [
+    (raw::MAGIC, InputKind::Dumps),
+    (memfleet_merge::MAGIC, InputKind::Index),
+    (indexed::MAGIC, InputKind::LlvmIndexed),
 ];
 const ZSTD_MAGIC: [u8; 4] = 0xfd2f_b528_u32.to_le_bytes();
 
@@ -47,7 +49,7 @@ const BINARY_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"!<arch>\n", b"BC\xc0\xde"];
 const SECTOR: usize = 512;
 
 /// What the file at `path` holds, if it is a sound input as far as its start tells.
-pub fn kind_of(path: &Path) -> Option<Kind> {
+pub fn kind_of(path: &Path) -> Option<InputKind> {
     match sniff(path, &Probe::open(path).ok()?.head) {
         Ok(Sniffed::Known(kind)) => Some(kind),
         _ => None,
@@ -79,7 +81,7 @@ pub(crate) fn sniff(path: &Path, head: &[u8]) -> Result<Sniffed, InputError> {
 fn sniff_whole(path: &Path, bytes: &[u8]) -> Sniffed {
     let is_text = || bytes.utf8_chunks().next().is_some_and(|it| it.valid().len() == bytes.len());
     if yaml::sniff(bytes) {
-        Sniffed::Known(Kind::Yaml)
+        Sniffed::Known(InputKind::LlvmYaml)
     } else if bytes.ends_with(&memfleet_merge::MAGIC) {
         Sniffed::Bad("an index whose header is damaged")
     } else if memchr::memmem::find(bytes, &raw::MAGIC).is_some() {

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use memfleet_ingest::{Found, InputError, Probe, Walker};
+use memfleet_ingest::{DirectoryWalker, InputError, Probe, WalkedFile};
 use memfleet_memprof::BuildId;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::output::is_staging;
 use crate::sniff::{Sniffed, sniff};
-use crate::{Input, Kind};
+use crate::{Input, InputKind};
 
 /// What became of an input.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -34,7 +34,7 @@ pub struct InputFile {
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
     /// What it holds, if that is known.
-    pub kind: Option<Kind>,
+    pub kind: Option<InputKind>,
     /// Its size on disk.
     pub bytes: u64,
     /// How many runs each of its runs stands for.
@@ -52,7 +52,7 @@ pub struct InputFile {
 
 impl InputFile {
     /// Whether it is of this kind and not known to be bad.
-    pub(crate) fn is_sound(&self, kind: Kind) -> bool {
+    pub(crate) fn is_sound(&self, kind: InputKind) -> bool {
         self.kind == Some(kind) && !matches!(self.fate, Fate::Skipped(_))
     }
 }
@@ -82,7 +82,7 @@ pub(crate) fn refused_counters() -> Fate {
 /// Every file that `inputs` name or hold, in their order.
 pub(crate) fn survey(inputs: &[Input], rules: Rules) -> Vec<InputFile> {
     // A directory that is given with two weights is searched twice, so that the conflict shows.
-    let mut walkers = foldhash::HashMap::<u64, Walker>::default();
+    let mut walkers = foldhash::HashMap::<u64, DirectoryWalker>::default();
     let found: Vec<_> = (inputs.iter())
         .flat_map(|input| {
             let found = walkers.entry(input.weight).or_default().walk(&input.path, is_staging);
@@ -92,7 +92,7 @@ pub(crate) fn survey(inputs: &[Input], rules: Rules) -> Vec<InputFile> {
     found.into_par_iter().map(|(input, path, found)| examine(input, path, found, rules)).collect()
 }
 
-fn examine(input: &Input, path: PathBuf, found: Found, rules: Rules) -> InputFile {
+fn examine(input: &Input, path: PathBuf, found: WalkedFile, rules: Rules) -> InputFile {
     let (weight, named) = (input.weight, path == input.path);
     let mut file = InputFile {
         path,
@@ -106,15 +106,15 @@ fn examine(input: &Input, path: PathBuf, found: Found, rules: Rules) -> InputFil
     file.fate = match found {
         // Walks leave these out, but a list that `find` made may name them.
         _ if is_staging(&file.path) => Fate::PassedOver("a merge's temporary file"),
-        Found::File => {
+        WalkedFile::File => {
             probe(&mut file, named, rules).unwrap_or_else(|it| Fate::Skipped(it.to_string()))
         }
-        Found::SearchedDirectory => Fate::PassedOver("a directory that was searched already"),
-        Found::Special(what) => Fate::Skipped(format!("{what}, not a regular file")),
-        Found::Unreadable(error) if file.path.is_symlink() => {
+        WalkedFile::SearchedDirectory => Fate::PassedOver("a directory that was searched already"),
+        WalkedFile::Special(what) => Fate::Skipped(format!("{what}, not a regular file")),
+        WalkedFile::Unreadable(error) if file.path.is_symlink() => {
             Fate::Skipped(format!("a dangling or looping link: {error}"))
         }
-        Found::Unreadable(error) => Fate::Skipped(error.to_string()),
+        WalkedFile::Unreadable(error) => Fate::Skipped(error.to_string()),
     };
     file
 }
@@ -128,7 +128,7 @@ fn probe(file: &mut InputFile, named: bool, rules: Rules) -> Result<Fate, InputE
     Ok(match sniff(&file.path, &probe.head)? {
         Sniffed::Known(kind) => {
             file.kind = Some(kind);
-            if kind == Kind::Dumps {
+            if kind == InputKind::Dumps {
                 file.builds = probe.builds()?;
             }
             Fate::Unused

@@ -82,7 +82,7 @@ fn copy_if_stray(dump: &Path, copy: &Path, binary_len: u64) -> Result<usize> {
     let mut dump = OwnedDump::parse(&map(dump)?)?;
     let is_stray =
         |pc: &mut u64| *pc < binary_len && !dump.segments.iter().any(|it| it.range.contains(pc));
-    let strays = dump.entries.iter_mut().map(|it| it.pcs.extract_if(.., is_stray).count()).sum();
+    let strays = dump.records.iter_mut().map(|it| it.pcs.extract_if(.., is_stray).count()).sum();
     if strays > 0 {
         std::fs::write(copy, dump.to_bytes())?;
     }

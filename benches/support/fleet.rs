@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use memfleet::memprof::raw::Header;
-use memfleet::memprof::raw::synthetic::{OwnedDump, OwnedEntry};
+use memfleet::memprof::raw::synthetic::{OwnedDump, OwnedRecord};
 use memfleet::memprof::{BuildId, Field};
 use memfleet::model::Digest;
 use rayon::prelude::*;
@@ -152,19 +152,19 @@ impl Recipe {
     fn vary(&self, model: &OwnedDump, build: &Build, run: usize) -> OwnedDump {
         let mut rng = self.rng(&[build.program, build.number, run]);
         // The runtime lists stacks in the order of a hash, so neighbours are a fair sample.
-        let all = model.entries.len();
+        let all = model.records.len();
         let kept = self.stacks.map_or(all, |stacks| stacks.get().min(all));
-        let entries = model.entries[rng.usize(..=all - kept)..][..kept].to_vec();
-        let mut dump = OwnedDump { entries, segments: model.segments.clone(), ..*model };
+        let records = model.records[rng.usize(..=all - kept)..][..kept].to_vec();
+        let mut dump = OwnedDump { records, segments: model.segments.clone(), ..*model };
         let own = dump.segments.iter_mut().filter(|it| it.build == model.segments[0].build);
         own.for_each(|segment| segment.build = build.id.clone());
         // Runs of one build that shared an address would pass for forks.
         dump.relocate((1 + run as u64) * PAGE);
         let salt = rng.u64(..);
-        for entry in &mut dump.entries {
-            entry.stack_id ^= salt;
-            scale(entry, &SUMS, rng.u64(1..=3));
-            scale(entry, &ACCESSES, rng.u64(1..=2));
+        for record in &mut dump.records {
+            record.stack_id ^= salt;
+            scale(record, &SUMS, rng.u64(1..=3));
+            scale(record, &ACCESSES, rng.u64(1..=2));
         }
         dump
     }
@@ -186,9 +186,9 @@ impl Recipe {
 }
 
 /// Multiplies all of `fields`, or none if one would overflow, so that they stay consistent.
-fn scale(entry: &mut OwnedEntry, fields: &[Field], factor: u64) {
-    if fields.iter().all(|&field| entry.fields[field as usize] <= field.limit() / factor) {
-        fields.iter().for_each(|&field| entry.fields[field as usize] *= factor);
+fn scale(record: &mut OwnedRecord, fields: &[Field], factor: u64) {
+    if fields.iter().all(|&field| record.fields[field as usize] <= field.limit() / factor) {
+        fields.iter().for_each(|&field| record.fields[field as usize] *= factor);
     }
 }
 

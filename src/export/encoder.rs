@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::{Format, OutputFile};
+use crate::{ExportFormat, OutputFile};
 
 /// Partial indexes are written once and read once, so speed counts for more than size.
 const ZSTD_LEVEL: i32 = 1;
@@ -16,8 +16,8 @@ pub enum Encoder {
 }
 
 impl Encoder {
-    pub(super) fn new(format: Format, file: OutputFile) -> io::Result<Self> {
-        if format != Format::MfiZst {
+    pub(super) fn new(format: ExportFormat, file: OutputFile) -> io::Result<Self> {
+        if format != ExportFormat::MfiZst {
             return Ok(Self::Plain(BufWriter::with_capacity(1 << 16, file)));
         }
         let mut encoder = zstd::Encoder::new(file, ZSTD_LEVEL)?;

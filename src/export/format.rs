@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// What can be written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum ExportFormat {
     /// LLVM's indexed profile, which clang reads
     #[default]
     #[value(alias = "indexed", alias = "llvm")]
@@ -24,7 +24,7 @@ pub enum Format {
     Folded,
 }
 
-impl Format {
+impl ExportFormat {
     /// The format that a file's extension asks for.
     pub fn of_name(path: &Path) -> Self {
         let extensions = [

@@ -14,7 +14,7 @@ use memfleet_report::analysis::Selection;
 use memfleet_report::output::{folded, pprof};
 
 pub use self::encoder::Encoder;
-pub use self::format::Format;
+pub use self::format::ExportFormat;
 use self::target::PLACEHOLDER;
 use crate::output::named;
 use crate::{OutputFile, Outputs};
@@ -49,7 +49,7 @@ pub struct Export {
     /// The file. With `{program}` in it, each program gets its own.
     pub target: PathBuf,
     /// What to write.
-    pub format: Format,
+    pub format: ExportFormat,
     /// The programs to write. Empty means all.
     pub programs: Vec<String>,
     /// Whether several programs may be summed into one LLVM profile.
@@ -69,7 +69,7 @@ impl Export {
     pub fn to(target: impl Into<PathBuf>) -> Self {
         let target = target.into();
         Self {
-            format: Format::of_name(&target),
+            format: ExportFormat::of_name(&target),
             target,
             programs: Vec::new(),
             sum_programs: false,
@@ -121,12 +121,12 @@ impl Export {
         let names = programs.iter().map(|&position| index.programs()[position].name.clone());
         let selection = Selection { programs: names.collect(), ..Selection::default() };
         match self.format {
-            Format::Pprof => pprof::write(index, &self.thresholds, &selection, &mut out)?,
-            Format::Folded => {
+            ExportFormat::Pprof => pprof::write(index, &self.thresholds, &selection, &mut out)?,
+            ExportFormat::Folded => {
                 folded::write(index, &self.thresholds, &selection, self.folded, &mut out)?
             }
-            Format::Mfi | Format::MfiZst => copy_programs(index, programs, &mut out)?,
-            Format::Memprofdata | Format::Yaml => {
+            ExportFormat::Mfi | ExportFormat::MfiZst => copy_programs(index, programs, &mut out)?,
+            ExportFormat::Memprofdata | ExportFormat::Yaml => {
                 self.write_profile(index, programs, &mut out, notes)?
             }
         }
@@ -152,7 +152,7 @@ impl Export {
         notes.extend(export::omitted(&program, options).map(|it| format!("{name}: {it}")));
         let profile = export::export(&program, &self.thresholds, options);
         match self.format {
-            Format::Yaml => yaml::write(&profile, None, out)?,
+            ExportFormat::Yaml => yaml::write(&profile, None, out)?,
             _ => indexed::write(&profile, self.version, out)?,
         }
         Ok(())

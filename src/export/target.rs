@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Encoder, Export};
 use crate::output::is_stream;
-use crate::{Kind, Outputs, kind_of};
+use crate::{InputKind, Outputs, kind_of};
 
 /// In a target's name, it stands for each program's in turn.
 pub(super) const PLACEHOLDER: &str = "{program}";
@@ -45,7 +45,9 @@ impl Export {
             Some((start, end)) => {
                 theirs.starts_with(start)
                     && theirs.ends_with(end)
-                    && kind_of(path).is_some_and(|kind| matches!(kind, Kind::Indexed | Kind::Yaml))
+                    && kind_of(path).is_some_and(|kind| {
+                        matches!(kind, InputKind::LlvmIndexed | InputKind::LlvmYaml)
+                    })
             }
             None => ours == theirs,
         };

@@ -11,13 +11,13 @@ use memfleet_model::Sink;
 use super::ledger::{Hindsight, Ledger};
 use super::plan::{Indexes, Sources, homes_for_profiles, map_indexes, plan};
 use super::profiles::Profiles;
-use super::{Merge, MergeError, Outcome};
+use super::{Merge, MergeError, MergeOutcome};
 use crate::{Fate, IndexFile};
 
 pub(super) struct Attempt<'a> {
     merge: &'a Merge<'a>,
     binaries: &'a Binaries,
-    outcome: &'a mut Outcome,
+    outcome: &'a mut MergeOutcome,
     hindsight: &'a mut Hindsight,
 }
 
@@ -25,7 +25,7 @@ impl<'a> Attempt<'a> {
     pub fn new(
         merge: &'a Merge<'a>,
         binaries: &'a Binaries,
-        outcome: &'a mut Outcome,
+        outcome: &'a mut MergeOutcome,
         hindsight: &'a mut Hindsight,
     ) -> Self {
         let used = |fate: &Fate| matches!(fate, Fate::Merged | Fate::Duplicate);

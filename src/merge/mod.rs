@@ -20,7 +20,7 @@ use memfleet_memprof::Profile;
 
 use self::attempt::Attempt;
 use self::ledger::Hindsight;
-pub use self::outcome::{MergeError, Outcome, Totals};
+pub use self::outcome::{MergeError, MergeOutcome, MergeTotals};
 pub use self::profiles::read_profile;
 use crate::survey::{Rules, survey};
 use crate::{IndexFile, Input, Naming};
@@ -67,7 +67,7 @@ impl Merge<'_> {
     pub fn write_index<W: Write + Send>(
         &self,
         mut open: impl FnMut() -> io::Result<W>,
-    ) -> (Outcome, Result<W, MergeError>) {
+    ) -> (MergeOutcome, Result<W, MergeError>) {
         let surveying = self.timings().start(Phase::Survey);
         let rules = Rules { refuse_counters: self.refuse_counters, is_output: self.is_output };
         let (inputs, binaries) = rayon::join(
@@ -75,7 +75,7 @@ impl Merge<'_> {
             || Binaries::search(&self.binaries, self.debuginfod),
         );
         drop(surveying);
-        let mut outcome = Outcome { inputs, ..Outcome::default() };
+        let mut outcome = MergeOutcome { inputs, ..MergeOutcome::default() };
         let written = binaries.map_err(MergeError::from).and_then(|binaries| {
             let mut hindsight = Hindsight::default();
             loop {
@@ -96,7 +96,7 @@ impl Merge<'_> {
     }
 
     /// Merges in memory.
-    pub fn to_index(&self) -> (Outcome, Result<IndexFile, MergeError>) {
+    pub fn to_index(&self) -> (MergeOutcome, Result<IndexFile, MergeError>) {
         let (outcome, written) = self.write_index(|| Ok(Vec::new()));
         (outcome, written.map(IndexFile::from_bytes))
     }

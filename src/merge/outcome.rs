@@ -12,7 +12,7 @@ use crate::{FailureMode, Fate, InputFile};
 /// Why a merge has no result.
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
-    /// The [`Outcome`] names them.
+    /// The [`MergeOutcome`] names them.
     #[error(
         "{0} of {1} inputs cannot be used, so nothing was written; --failure-mode=all leaves bad \
          inputs out"
@@ -44,7 +44,7 @@ pub enum MergeError {
 
 /// Each input's fate, and the programs that came of them.
 #[derive(Clone, Debug, Default)]
-pub struct Outcome {
+pub struct MergeOutcome {
     /// In the order they were named or found.
     pub inputs: Vec<InputFile>,
     /// By name. Empty if the merge stopped early.
@@ -53,9 +53,9 @@ pub struct Outcome {
     pub counters_left_out: Vec<usize>,
 }
 
-/// The sums of an [`Outcome`].
+/// The sums of an [`MergeOutcome`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Totals {
+pub struct MergeTotals {
     /// Files that are, or should have been, profiles: all but those passed over.
     pub inputs: usize,
     /// Their size on disk.
@@ -80,7 +80,7 @@ pub struct Totals {
     pub unattributed_bytes: u128,
 }
 
-impl Totals {
+impl MergeTotals {
     /// All bytes allocated, attributed or not.
     pub fn all_bytes(&self) -> u128 {
         self.bytes.saturating_add(self.unattributed_bytes)
@@ -102,10 +102,10 @@ impl Totals {
     }
 }
 
-impl Outcome {
+impl MergeOutcome {
     /// The sums over inputs and programs.
-    pub fn totals(&self) -> Totals {
-        let mut totals = Totals::of_programs(&self.programs);
+    pub fn totals(&self) -> MergeTotals {
+        let mut totals = MergeTotals::of_programs(&self.programs);
         for input in &self.inputs {
             match input.fate {
                 Fate::PassedOver(_) => {
@@ -125,7 +125,7 @@ impl Outcome {
 
     /// Fails if no attempt can succeed. `clean` says whether the last one stands.
     pub(super) fn check(&self, mode: FailureMode, clean: bool) -> Result<(), MergeError> {
-        let Totals { inputs, skipped, runs, .. } = self.totals();
+        let MergeTotals { inputs, skipped, runs, .. } = self.totals();
         if skipped > 0 && skipped == inputs && (runs == 0 || !clean) {
             Err(MergeError::NoGoodInput)
         } else if skipped > 0 && mode == FailureMode::Any {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::MergeError;
 use crate::index_file::IndexFileError;
-use crate::{Fate, IndexFile, InputFile, Kind, Naming};
+use crate::{Fate, IndexFile, InputFile, InputKind, Naming};
 
 /// The name of profiles that lie beside no program.
 const DEFAULT_PROGRAM: &str = "default";
@@ -36,7 +36,8 @@ pub(super) struct Indexes<'a> {
 
 /// Maps the sound indexes. Those that cannot be are marked bad.
 pub(super) fn map_indexes(files: &mut [InputFile]) -> Vec<(usize, IndexFile)> {
-    let indexes = files.par_iter_mut().enumerate().filter(|(_, file)| file.is_sound(Kind::Index));
+    let indexes =
+        files.par_iter_mut().enumerate().filter(|(_, file)| file.is_sound(InputKind::Index));
     let open = |(input, file): (usize, &mut InputFile)| {
         let opened = IndexFile::open(&file.path);
         Some((input, opened.map_err(|error| file.fate = Fate::Skipped(error.to_string())).ok()?))
@@ -93,7 +94,9 @@ pub(super) fn plan(
     binaries: &Binaries,
 ) -> BTreeMap<String, Sources> {
     let mut by_build = BTreeMap::<&BuildId, Vec<usize>>::new();
-    for (input, file) in files.iter().enumerate().filter(|(_, file)| file.is_sound(Kind::Dumps)) {
+    for (input, file) in
+        files.iter().enumerate().filter(|(_, file)| file.is_sound(InputKind::Dumps))
+    {
         file.builds.iter().for_each(|build| by_build.entry(build).or_default().push(input));
     }
     let mut programs = BTreeMap::<String, Sources>::new();
@@ -118,7 +121,7 @@ pub(super) fn homes_for_profiles(
     naming: &Naming,
     binaries: &Binaries,
 ) -> Vec<String> {
-    let dumps = files.iter().filter(|file| file.is_sound(Kind::Dumps));
+    let dumps = files.iter().filter(|file| file.is_sound(InputKind::Dumps));
     let builds: BTreeSet<_> = dumps.flat_map(|file| &file.builds).collect();
     let indexed = indexes.opened.iter().flat_map(|(_, index)| index.programs());
     let candidates: [BTreeSet<String>; 4] = [

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::ledger::Ledger;
 use super::{Merge, MergeError};
 use crate::survey::refused_counters;
-use crate::{Fate, InputFile, Kind};
+use crate::{Fate, InputFile, InputKind};
 
 /// Reads an indexed or YAML profile. The error does not name the file.
 pub fn read_profile(path: &Path) -> Result<Profile, String> {
@@ -36,8 +36,9 @@ pub(super) struct Profiles<'a> {
 
 impl<'a> Profiles<'a> {
     pub fn among(files: &[InputFile], merge: &'a Merge<'a>) -> Self {
-        let is_profile =
-            |file: &InputFile| file.is_sound(Kind::Indexed) || file.is_sound(Kind::Yaml);
+        let is_profile = |file: &InputFile| {
+            file.is_sound(InputKind::LlvmIndexed) || file.is_sound(InputKind::LlvmYaml)
+        };
         let inputs = 0..files.len() + merge.profiles.len();
         let inputs = inputs.filter(|&input| files.get(input).is_none_or(is_profile)).collect();
         Self { merge, inputs, with_counters: Vec::new() }

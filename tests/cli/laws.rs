@@ -126,7 +126,7 @@ proptest! {
     fn the_longest_copy_of_a_run_wins_unless_a_shorter_one_is_indexed(first in run_of("inbox", 20)) {
         let sandbox = Sandbox::empty();
         let mut second = first.clone();
-        second.entries.iter_mut().for_each(|it| it.fields[Field::DeallocTimestamp as usize] += 500);
+        second.records.iter_mut().for_each(|it| it.fields[Field::DeallocTimestamp as usize] += 500);
         let both = [first.to_bytes(), second.to_bytes()].concat();
         let (short, long) = (write(&sandbox, "short", &first.to_bytes()), write(&sandbox, "long", &both));
         // Compressed, the longer copy is the smaller file, and so is met second.
@@ -145,11 +145,11 @@ proptest! {
         let sandbox = Sandbox::empty();
         let index = merge(&save(&sandbox, &fleet));
         let allocated = fleet.iter().flat_map(|(dump, weight)| {
-            let bytes = dump.entries.iter().map(|entry| entry.fields[Field::TotalSize as usize]);
+            let bytes = dump.records.iter().map(|record| record.fields[Field::TotalSize as usize]);
             bytes.map(|bytes| u128::from(bytes) * u128::from(*weight))
         });
         let attributed: u128 = contexts(&index).values().map(|it| it.0.usage.bytes).sum();
-        let totals = memfleet::Totals::of_programs(Index::open(&index).unwrap().programs());
+        let totals = memfleet::MergeTotals::of_programs(Index::open(&index).unwrap().programs());
         prop_assert_eq!(totals.bytes, attributed);
         prop_assert_eq!(attributed + totals.unattributed_bytes, allocated.sum::<u128>());
     }

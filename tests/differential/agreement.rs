@@ -59,7 +59,7 @@ proptest! {
     #[test]
     fn any_dump_agrees(mut dump in run_of("inbox", 24), full_schema: bool) {
         // LLVM refuses a dump in which no stack has a frame.
-        prop_assume!(dump.entries.len() > 4);
+        prop_assume!(dump.records.len() > 4);
         dump.version = dump.version.max(4);
         let sandbox = Sandbox::empty();
         sandbox.write("dump", dump.to_bytes());

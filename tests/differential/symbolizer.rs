@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use memfleet_ingest::{Binaries, Resolved};
 use memfleet_memprof::{BuildId, Frame, Guid, Location};
-use memfleet_model::{Blindness, CallTraits};
+use memfleet_model::{CallTraits, NoFrameReason};
 use serde_json::Value;
 
 use crate::support::{Ran, Sandbox};
@@ -123,7 +123,7 @@ impl Program {
     }
 
     fn lacks_profiling_info(&self) -> bool {
-        self.resolved.contains(&Resolved::Blind(Blindness::NoProfilingInfo))
+        self.resolved.contains(&Resolved::Blind(NoFrameReason::NoProfilingInfo))
     }
 }
 

@@ -23,19 +23,19 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 pub fn run_of(program: &str, bits: u32) -> impl Strategy<Value = OwnedDump> + use<> {
     let path = repository(&format!("examples/fleet/dumps/{program}-host1.memprofraw"));
     let real = OwnedDump::parse(&std::fs::read(path).unwrap()).unwrap();
-    let entry = (any::<Index>(), any::<[u64; 27]>());
-    (3..=5u64, 0..1u64 << 28, vec(entry, 1..40)).prop_map(move |(version, pages, picks)| {
-        let entries = picks.into_iter().zip(1..).map(|((pick, values), stack_id)| {
-            let mut entry = pick.get(&real.entries).clone();
+    let record = (any::<Index>(), any::<[u64; 27]>());
+    (3..=5u64, 0..1u64 << 28, vec(record, 1..40)).prop_map(move |(version, pages, picks)| {
+        let records = picks.into_iter().zip(1..).map(|((pick, values), stack_id)| {
+            let mut record = pick.get(&real.records).clone();
             let value =
                 |field: Field| (values[field as usize] >> (64 - bits) & field.limit()).max(1);
-            entry.fields = Field::ALL.map(value);
-            entry.fields[Field::AccessHistogramSize as usize] = stack_id % 3;
-            entry.stack_id = stack_id;
-            entry
+            record.fields = Field::ALL.map(value);
+            record.fields[Field::AccessHistogramSize as usize] = stack_id % 3;
+            record.stack_id = stack_id;
+            record
         });
         let mut dump =
-            OwnedDump { version, segments: real.segments.clone(), entries: entries.collect() };
+            OwnedDump { version, segments: real.segments.clone(), records: records.collect() };
         dump.relocate(pages << 12);
         dump
     })

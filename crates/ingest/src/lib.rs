@@ -19,4 +19,4 @@ pub use mapped::{Mapped, open_regular};
 pub use runs::RawRun;
 pub use symbolize::{Build, Resolved};
 pub use timings::{Phase, Stopwatch, Timings};
-pub use walk::{Found, Walker};
+pub use walk::{DirectoryWalker, WalkedFile};

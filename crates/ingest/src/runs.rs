@@ -22,7 +22,7 @@ impl<'a> RawRun<'a> {
     /// All runs of a file.
     pub fn split(bytes: &'a [u8]) -> Result<Vec<Self>, InputError> {
         let (mut runs, mut offset) = (Vec::<Self>::new(), 0);
-        // Most files hold one dump, so a run's entries are only read once a second dump follows.
+        // Most files hold one dump, so a run's records are only read once a second dump follows.
         let mut history = None;
         while offset == 0 || offset < bytes.len() {
             let dump = Dump::parse(&bytes[offset..]).map_err(InputError::in_dump(offset))?;
@@ -59,10 +59,10 @@ impl<'a> RawRun<'a> {
         (first, Digest::of(bytemuck::cast_slice(&digests)))
     }
 
-    /// Checks every entry, and counts them.
-    pub fn count_entries(&self) -> Result<u64, InputError> {
+    /// Checks every record, and counts them.
+    pub fn count_records(&self) -> Result<u64, InputError> {
         let count =
-            |dump: &Dump| dump.entries()?.map(|entry| entry.map(|_| 1)).sum::<Result<u64, _>>();
+            |dump: &Dump| dump.records()?.map(|record| record.map(|_| 1)).sum::<Result<u64, _>>();
         self.dumps.iter().map(|(at, dump)| count(dump).map_err(InputError::in_dump(*at))).sum()
     }
 
@@ -115,12 +115,12 @@ impl<'a> History<'a> {
     /// Adds a dump, and says whether stack ids kept their stacks and time did not go back.
     fn extend(&mut self, dump: &Dump<'a>) -> Result<bool, RawError> {
         let mut clock = None;
-        for entry in dump.entries()? {
-            let entry = entry?;
-            if *self.stacks.entry(entry.stack_id).or_insert(entry.pcs) != entry.pcs {
+        for record in dump.records()? {
+            let record = record?;
+            if *self.stacks.entry(record.stack_id).or_insert(record.pcs) != record.pcs {
                 return Ok(false);
             }
-            clock = clock.max(Some(entry.mib.get(Field::DeallocTimestamp)));
+            clock = clock.max(Some(record.mib.get(Field::DeallocTimestamp)));
         }
         let before = self.clock;
         self.clock = clock.unwrap_or(before);

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 /// Something that a search came upon.
 #[derive(Debug)]
-pub enum Found {
+pub enum WalkedFile {
     /// A regular file.
     File,
     /// A directory, or a link to one, that was searched already.
@@ -23,14 +23,18 @@ pub enum Found {
 
 /// Searches directories, each once however many links lead to it.
 #[derive(Debug, Default)]
-pub struct Walker {
+pub struct DirectoryWalker {
     searched: HashSet<(u64, u64)>,
 }
 
-impl Walker {
+impl DirectoryWalker {
     /// Everything under `root`, in the order of names, or `root` itself if it is no directory.
     /// What `ignore` picks below `root` is left out.
-    pub fn walk(&mut self, root: &Path, ignore: impl Fn(&Path) -> bool) -> Vec<(PathBuf, Found)> {
+    pub fn walk(
+        &mut self,
+        root: &Path,
+        ignore: impl Fn(&Path) -> bool,
+    ) -> Vec<(PathBuf, WalkedFile)> {
         let mut found = Vec::new();
         let mut entries = WalkDir::new(root)
             .follow_links(true)
@@ -43,7 +47,7 @@ impl Walker {
                     let identity = entry.metadata().map(|it| (it.dev(), it.ino()));
                     if identity.is_ok_and(|identity| !self.searched.insert(identity)) {
                         entries.skip_current_dir();
-                        found.push((entry.into_path(), Found::SearchedDirectory));
+                        found.push((entry.into_path(), WalkedFile::SearchedDirectory));
                     }
                 }
                 Ok(entry) => {
@@ -52,8 +56,9 @@ impl Walker {
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(root).to_owned();
-                    let what =
-                        error.into_io_error().map_or(Found::SearchedDirectory, Found::Unreadable);
+                    let what = error
+                        .into_io_error()
+                        .map_or(WalkedFile::SearchedDirectory, WalkedFile::Unreadable);
                     found.push((path, what));
                 }
             }
@@ -63,11 +68,11 @@ impl Walker {
 }
 
 /// Only regular files are ever opened: that alone would wake a pipe's writer, or start a device.
-fn classify(file_type: FileType) -> Found {
+fn classify(file_type: FileType) -> WalkedFile {
     match () {
-        () if file_type.is_file() => Found::File,
-        () if file_type.is_fifo() => Found::Special("a pipe"),
-        () if file_type.is_socket() => Found::Special("a socket"),
-        () => Found::Special("a device"),
+        () if file_type.is_file() => WalkedFile::File,
+        () if file_type.is_fifo() => WalkedFile::Special("a pipe"),
+        () if file_type.is_socket() => WalkedFile::Special("a socket"),
+        () => WalkedFile::Special("a device"),
     }
 }

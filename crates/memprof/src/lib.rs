@@ -23,7 +23,7 @@ pub use frame::{
 pub use identity::{BuildId, Digest};
 pub use jagged::Jagged;
 pub use profile::{
-    Allocations, CallSite, DepthError, FunctionNames, Mib, Profile, ProfileBuilder, Record, Schema,
-    StackArray, StackId, Stacks, Summary, Tail,
+    Allocations, CallSite, DepthError, FunctionNames, MemProfSummary, PortableMib, Profile,
+    ProfileBuilder, Record, Schema, StackArray, StackId, Stacks, Tail,
 };
 pub use thresholds::{AllocType, Thresholds};

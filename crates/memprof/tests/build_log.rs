@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use memfleet_memprof::build_log::{
-    BuildLog, LinkEntry, LoggedContext, LoggedSite, Outcome, Tally, chunks,
+    BuildLog, LogTally, LoggedContext, LoggedHint, LoggedMib, LoggedSite, chunks,
 };
 use memfleet_memprof::{AllocType, ContextHash, LocationHash};
 use proptest::prelude::*;
@@ -13,27 +13,27 @@ use AllocType::{Cold, Hot, NotCold};
 
 /// Every line that names a context, with `|` between the pieces that LLVM writes separately.
 #[rustfmt::skip]
-const FORMS: [(&str, Outcome, Option<AllocType>); 20] = [
-    ("MemProf hinting: Total size for full allocation context hash |HASH| and |single| alloc type |cold|: |SIZE", Outcome::Cold, Some(Cold)),
-    ("MemProf hinting: Total size for full allocation context hash |HASH| and |single| alloc type |notcold|: |SIZE", Outcome::NotCold, Some(NotCold)),
-    ("MemProf hinting: Total size for full allocation context hash |HASH| and |single| alloc type |hot|: |SIZE", Outcome::NotCold, Some(Hot)),
-    ("MemProf hinting: Total size for full allocation context hash |HASH| and |dominant| alloc type |cold|: |SIZE", Outcome::Cold, None),
-    ("MemProf hinting: Total size for full allocation context hash |HASH| and |indistinguishable| alloc type |notcold|: |SIZE", Outcome::NotCold, None),
-    ("MemProf hinting: Total size for |pruned| non-cold full allocation context hash |HASH|: |SIZE", Outcome::NotCold, Some(NotCold)),
-    ("MemProf hinting: Total size for |ignored| non-cold full allocation context hash |HASH|: |SIZE", Outcome::NotCold, Some(NotCold)),
-    ("MemProf hinting: Total size for |discarded| non-cold full allocation context hash |HASH| for 90.01% cold bytes|: |SIZE", Outcome::NotCold, Some(NotCold)),
-    ("MemProf hinting: Total size for |discarded| non-cold full allocation context hash |HASH| for  5.00% cold bytes|: |SIZE", Outcome::NotCold, Some(NotCold)),
-    ("MemProf hinting: |Cold| full allocation context |HASH| with total size |SIZE| is |Cold| after cloning", Outcome::Cold, Some(Cold)),
-    ("MemProf hinting: |Cold| full allocation context |HASH| with total size |SIZE| is |NotColdCold| after cloning| (context id |3|)", Outcome::NotCold, Some(Cold)),
-    ("MemProf hinting: |NotCold| full allocation context |HASH| with total size |SIZE| is |NotCold| after cloning| (internal context id |3|)", Outcome::NotCold, Some(NotCold)),
-    ("MemProf hinting: |NotCold| full allocation context |HASH| with total size |SIZE| is |NotColdCold| after cloning| marked Cold due to cold byte percent| (context id |3|)", Outcome::Cold, Some(NotCold)),
-    ("MemProf |cold| context with id |HASH| has total profiled size |SIZE| is matched", Outcome::Absent, Some(Cold)),
-    ("MemProf |notcold| context with id |HASH| has total profiled size |SIZE| is matched with |2| frames", Outcome::Absent, Some(NotCold)),
-    ("MemProf |hot| context with id |HASH| has total profiled size |SIZE| is matched with |1| frames| and call stack| 5| 6", Outcome::Absent, Some(Hot)),
-    ("a.cc:4:33: remark: call in function _Z1fv matched alloc context with alloc type cold total size SIZE full context id HASH frame count 1 [-Rpass=memprof]", Outcome::Absent, Some(Cold)),
-    ("\x1b[0m\x1b[1ma.cc:4:3: \x1b[0;1;34mremark: \x1b[0m\x1b[1minvoke in function f matched alloc context with alloc type notcold total size SIZE full context id HASH frame count 2 [-Rpass=memprof]\x1b[0m", Outcome::Absent, Some(NotCold)),
-    ("a.cc:4:33: call in clone f.memprof.1 marked with memprof allocation attribute cold for full allocation context hash HASH with total size SIZE", Outcome::Cold, None),
-    ("a.cc:4:33: call in clone f marked with memprof allocation attribute notcold for full allocation context hash HASH with total size SIZE", Outcome::NotCold, None),
+const FORMS: [(&str, LoggedHint, Option<AllocType>); 20] = [
+    ("MemProf hinting: Total size for full allocation context hash |HASH| and |single| alloc type |cold|: |SIZE", LoggedHint::Cold, Some(Cold)),
+    ("MemProf hinting: Total size for full allocation context hash |HASH| and |single| alloc type |notcold|: |SIZE", LoggedHint::NotCold, Some(NotCold)),
+    ("MemProf hinting: Total size for full allocation context hash |HASH| and |single| alloc type |hot|: |SIZE", LoggedHint::NotCold, Some(Hot)),
+    ("MemProf hinting: Total size for full allocation context hash |HASH| and |dominant| alloc type |cold|: |SIZE", LoggedHint::Cold, None),
+    ("MemProf hinting: Total size for full allocation context hash |HASH| and |indistinguishable| alloc type |notcold|: |SIZE", LoggedHint::NotCold, None),
+    ("MemProf hinting: Total size for |pruned| non-cold full allocation context hash |HASH|: |SIZE", LoggedHint::NotCold, Some(NotCold)),
+    ("MemProf hinting: Total size for |ignored| non-cold full allocation context hash |HASH|: |SIZE", LoggedHint::NotCold, Some(NotCold)),
+    ("MemProf hinting: Total size for |discarded| non-cold full allocation context hash |HASH| for 90.01% cold bytes|: |SIZE", LoggedHint::NotCold, Some(NotCold)),
+    ("MemProf hinting: Total size for |discarded| non-cold full allocation context hash |HASH| for  5.00% cold bytes|: |SIZE", LoggedHint::NotCold, Some(NotCold)),
+    ("MemProf hinting: |Cold| full allocation context |HASH| with total size |SIZE| is |Cold| after cloning", LoggedHint::Cold, Some(Cold)),
+    ("MemProf hinting: |Cold| full allocation context |HASH| with total size |SIZE| is |NotColdCold| after cloning| (context id |3|)", LoggedHint::NotCold, Some(Cold)),
+    ("MemProf hinting: |NotCold| full allocation context |HASH| with total size |SIZE| is |NotCold| after cloning| (internal context id |3|)", LoggedHint::NotCold, Some(NotCold)),
+    ("MemProf hinting: |NotCold| full allocation context |HASH| with total size |SIZE| is |NotColdCold| after cloning| marked Cold due to cold byte percent| (context id |3|)", LoggedHint::Cold, Some(NotCold)),
+    ("MemProf |cold| context with id |HASH| has total profiled size |SIZE| is matched", LoggedHint::Absent, Some(Cold)),
+    ("MemProf |notcold| context with id |HASH| has total profiled size |SIZE| is matched with |2| frames", LoggedHint::Absent, Some(NotCold)),
+    ("MemProf |hot| context with id |HASH| has total profiled size |SIZE| is matched with |1| frames| and call stack| 5| 6", LoggedHint::Absent, Some(Hot)),
+    ("a.cc:4:33: remark: call in function _Z1fv matched alloc context with alloc type cold total size SIZE full context id HASH frame count 1 [-Rpass=memprof]", LoggedHint::Absent, Some(Cold)),
+    ("\x1b[0m\x1b[1ma.cc:4:3: \x1b[0;1;34mremark: \x1b[0m\x1b[1minvoke in function f matched alloc context with alloc type notcold total size SIZE full context id HASH frame count 2 [-Rpass=memprof]\x1b[0m", LoggedHint::Absent, Some(NotCold)),
+    ("a.cc:4:33: call in clone f.memprof.1 marked with memprof allocation attribute cold for full allocation context hash HASH with total size SIZE", LoggedHint::Cold, None),
+    ("a.cc:4:33: call in clone f marked with memprof allocation attribute notcold for full allocation context hash HASH with total size SIZE", LoggedHint::NotCold, None),
 ];
 
 const NOISE: [&[u8]; 12] = [
@@ -81,7 +81,7 @@ fn every_form_gives_its_outcome_and_type() {
         let hash = ContextHash(u64::MAX);
         let expected = LoggedContext { hash, bytes: 1001, alloc_type, outcome, overruled };
         assert_eq!(log.contexts(), [expected], "{text}");
-        assert_eq!(log.lines().decisions, u64::from(outcome != Outcome::Absent), "{text}");
+        assert_eq!(log.lines().decisions, u64::from(outcome != LoggedHint::Absent), "{text}");
     }
 }
 
@@ -109,7 +109,7 @@ fn llvm_19_is_keyed_by_location_type_and_sum() {
     let log = BuildLog::parse(text.repeat(2).as_bytes());
     let site = |hash, bytes, cold_bytes| LoggedSite { hash: LocationHash(hash), bytes, cold_bytes };
     assert_eq!(log.sites(), [site(4, 8, 0), site(9, 160, 130)]);
-    let entry = |number, bytes, cold| LinkEntry { number, bytes, cold };
+    let entry = |number, bytes, cold| LoggedMib { number, bytes, cold };
     assert_eq!(log.link_entries(), [entry(1, 500, true), entry(2, 500, false), entry(3, 6, false)]);
     assert_eq!(log.cold_bytes(), 630);
 }
@@ -172,13 +172,13 @@ proptest! {
     fn cold_wins_and_each_context_counts_once(messages in messages()) {
         let mut expected = BTreeMap::new();
         for &(form, hash) in &messages {
-            let outcome = expected.entry(hash).or_insert(Outcome::Absent);
+            let outcome = expected.entry(hash).or_insert(LoggedHint::Absent);
             *outcome = FORMS[form].1.min(*outcome);
         }
         let log = parse(&lines_of(&messages));
         let found = log.contexts().iter().map(|context| (context.hash.0, context.outcome));
         prop_assert_eq!(&found.collect::<BTreeMap<_, _>>(), &expected);
-        expected.retain(|_, outcome| *outcome == Outcome::Cold);
+        expected.retain(|_, outcome| *outcome == LoggedHint::Cold);
         let cold_bytes: u64 = expected.into_keys().map(size_of_context).sum();
         prop_assert_eq!(log.cold_bytes(), u128::from(cold_bytes));
     }
@@ -196,8 +196,8 @@ proptest! {
             let (prefix, ending) = (prefix.get(&PREFIXES), ending.get(&ENDINGS));
             text.extend(format!("\n{prefix}{}{ending}", line.trim_end()).bytes());
         }
-        let parts = chunks(text.trim_ascii_end(), chunk_size).map(Tally::of);
-        let merged = parts.fold(Tally::default(), |sum, part| part.merge(sum));
+        let parts = chunks(text.trim_ascii_end(), chunk_size).map(LogTally::of);
+        let merged = parts.fold(LogTally::default(), |sum, part| part.merge(sum));
         prop_assert_eq!(merged.finish(), parse(&lines));
     }
 

@@ -1,6 +1,6 @@
 //! The raw reader gives back what was written, and survives what was not.
 
-use memfleet_memprof::raw::synthetic::{OwnedDump, OwnedEntry, OwnedSegment};
+use memfleet_memprof::raw::synthetic::{OwnedDump, OwnedRecord, OwnedSegment};
 use memfleet_memprof::raw::{MAX_STACK_DEPTH, RawError};
 use memfleet_memprof::{BuildId, Field};
 use proptest::collection::vec;
@@ -16,30 +16,30 @@ fn dumps() -> impl Strategy<Value = OwnedDump> {
             build: BuildId(id),
         },
     );
-    let entry = (any::<[u64; 27]>(), 0..9u64, vec(any::<u64>(), 0..9));
-    (3..=5u64, vec(segment, 1..4), vec(entry, 0..6)).prop_map(|(version, segments, entries)| {
-        let entries = entries.into_iter().zip(1..).map(|((values, histogram, pcs), stack_id)| {
+    let record = (any::<[u64; 27]>(), 0..9u64, vec(any::<u64>(), 0..9));
+    (3..=5u64, vec(segment, 1..4), vec(record, 0..6)).prop_map(|(version, segments, records)| {
+        let records = records.into_iter().zip(1..).map(|((values, histogram, pcs), stack_id)| {
             let mut fields = Field::ALL.map(|field| values[field as usize] & field.limit());
             fields[Field::AccessHistogramSize as usize] = histogram;
-            OwnedEntry { stack_id, fields, pcs }
+            OwnedRecord { stack_id, fields, pcs }
         });
-        OwnedDump { version, segments, entries: entries.collect() }
+        OwnedDump { version, segments, records: records.collect() }
     })
 }
 
 fn without_histograms(mut dump: OwnedDump) -> OwnedDump {
-    for entry in &mut dump.entries {
-        entry.fields[Field::AccessHistogramSize as usize..].fill(0);
+    for record in &mut dump.records {
+        record.fields[Field::AccessHistogramSize as usize..].fill(0);
     }
     dump
 }
 
 fn with_stacks(stacks: Vec<Vec<u64>>) -> OwnedDump {
-    let entry = |(pcs, stack_id)| OwnedEntry { stack_id, pcs, ..OwnedEntry::default() };
+    let record = |(pcs, stack_id)| OwnedRecord { stack_id, pcs, ..OwnedRecord::default() };
     OwnedDump {
         version: 5,
         segments: vec![OwnedSegment { range: 1..2, bias: 0, build: BuildId::default() }],
-        entries: stacks.into_iter().zip(1..).map(entry).collect(),
+        records: stacks.into_iter().zip(1..).map(record).collect(),
     }
 }
 
@@ -63,7 +63,7 @@ proptest! {
         let mut bytes = dump.to_bytes();
         *at.get_mut(&mut bytes) = byte;
         if let Ok(read) = OwnedDump::parse(&bytes) {
-            prop_assert_eq!(read.entries.len(), dump.entries.len());
+            prop_assert_eq!(read.records.len(), dump.records.len());
         }
     }
 }

@@ -20,7 +20,7 @@ pub use index::{Index, Pages};
 pub use layout::{FORMAT_VERSION, IndexError, MAGIC};
 pub use overlap::{IndexedRun, IndexedRuns, Overlap, Part};
 pub use program::{Call, FrameId, LocationId, Place, Program};
-pub use shard::{Node, Shard};
+pub use shard::{Shard, ShardNode};
 pub use summary::ProgramSummary;
 pub use tally::{LiveBytes, Measurement};
 pub use writer::IndexWriter;

@@ -60,7 +60,7 @@ impl StoredShard {
 
 /// One physical call in a shard's trie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Node {
+pub struct ShardNode {
     /// The next outer call's node, which has a lower number.
     pub parent: Option<u32>,
     /// The call.
@@ -93,7 +93,7 @@ impl<'a> Shard<'a> {
         };
         let mut depths = Vec::<u32>::with_capacity(shard.nodes());
         for number in 0..shard.nodes() {
-            let Node { parent, step } = shard.node(number as u32);
+            let ShardNode { parent, step } = shard.node(number as u32);
             let above = parent.map_or(Some(&0), |parent| depths.get(parent as usize))?;
             if step.call().0 as usize >= calls || *above as usize >= MAX_CONTEXT_FRAMES {
                 return None;
@@ -125,10 +125,10 @@ impl<'a> Shard<'a> {
 
     /// One node.
     #[inline]
-    pub fn node(&self, number: u32) -> Node {
+    pub fn node(&self, number: u32) -> ShardNode {
         let [parent, step] = self.nodes[number as usize].map(u32::from);
         // This is `NO_PARENT`'s test, and also ends every walk whatever the bytes are.
-        Node { parent: (parent < number).then_some(parent), step: Step(step) }
+        ShardNode { parent: (parent < number).then_some(parent), step: Step(step) }
     }
 
     /// The steps from a node to the outermost call.

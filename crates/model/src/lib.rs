@@ -9,7 +9,7 @@ mod source;
 pub use digest_map::DigestMap;
 pub use memfleet_memprof::{Digest, Jagged};
 pub use prefetch::{prefetch, prefetch_all};
-pub use run::{Blindness, Losses, ModuleLoss, Process, Run, RunConflict};
+pub use run::{Losses, ModuleLoss, NoFrameReason, Process, Run, RunConflict};
 pub use source::{
     Allocator, CallId, CallTraits, CodeSize, ContextId, NamedFrame, Samples, Sink, Source, Step,
 };

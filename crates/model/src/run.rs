@@ -90,7 +90,7 @@ pub struct Process {
 /// Why an address gave no frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
-pub enum Blindness {
+pub enum NoFrameReason {
     /// It lies in no module that the dump lists, as after `dlclose`.
     NoModule,
     /// Its module is not among the binaries given. System libraries seldom are.
@@ -105,7 +105,7 @@ pub enum Blindness {
     NoProfilingInfo,
 }
 
-impl Blindness {
+impl NoFrameReason {
     /// Whether it comes of a mistake in the program's build or files, and not of other code.
     pub fn is_fault(self) -> bool {
         matches!(self, Self::MissingDwo | Self::NoProfilingInfo)
@@ -131,7 +131,7 @@ pub struct ModuleLoss {
     /// The module.
     pub build: BuildId,
     /// Why it gave no frames.
-    pub cause: Blindness,
+    pub cause: NoFrameReason,
     /// Its file name, if it was found.
     pub name: Option<String>,
     /// Bytes allocated in it whose stacks have no frame at all. They are in no context.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use memfleet::Index;
-use memfleet::memprof::build_log::Tally;
+use memfleet::memprof::build_log::LogTally;
 use memfleet::report::analysis::{Selection, find_program, list_programs};
 use memfleet::report::logged;
 use memfleet::report::views::BuildLogs;
@@ -22,7 +22,7 @@ pub fn read(
     index: Option<&Index>,
     selection: &Selection,
 ) -> Result<BuildLogs> {
-    let mut tallies = BTreeMap::<String, Tally>::new();
+    let mut tallies = BTreeMap::<String, LogTally>::new();
     for (program, path) in arguments.iter().map(|argument| split(argument)) {
         let program = match (program, index) {
             (Some(name), Some(index)) => &index.programs()[find_program(index, name)?].name,
@@ -56,7 +56,7 @@ fn only_program<'a>(index: &'a Index, selection: &Selection, log: &Path) -> Resu
     Ok(&index.programs()[only].name)
 }
 
-fn read_file(path: &Path) -> Result<Tally> {
+fn read_file(path: &Path) -> Result<LogTally> {
     // A build may be piped in as it runs.
     let contents =
         if path.is_file() { Contents::open(path)? } else { Contents::Owned(std::fs::read(path)?) };

@@ -7,8 +7,8 @@ use clap::builder::{NonEmptyStringValueParser, OsStringValueParser, TypedValuePa
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use memfleet::report::losses;
 use memfleet::{
-    FailureMode, Fate, Index, IndexFile, Input, InputFile, Kind, Merge, Naming, Outcome, Phase,
-    ProgramSummary, Timings, kind_of, read_input_list, read_program_map,
+    FailureMode, Fate, Index, IndexFile, Input, InputFile, InputKind, Merge, MergeOutcome, Naming,
+    Phase, ProgramSummary, Timings, kind_of, read_input_list, read_program_map,
 };
 
 use crate::cli::exit::{Usage, say};
@@ -100,7 +100,7 @@ impl ReadArgs {
     /// A lone index is read in place. Anything else is merged in memory.
     pub fn open(&self, inputs: Vec<Input>, timings: &Timings) -> Result<IndexFile> {
         if let [Input { path, weight: 1 }] = inputs.as_slice()
-            && kind_of(path) == Some(Kind::Index)
+            && kind_of(path) == Some(InputKind::Index)
         {
             return IndexFile::open(path).with_context(|| path.display().to_string());
         }
@@ -124,7 +124,10 @@ impl ReadArgs {
 }
 
 /// Runs a merge with a progress bar, if stderr is a terminal, and names its bad inputs.
-pub fn run_merge<T>(merge: Merge, run: impl FnOnce(&Merge) -> (Outcome, T)) -> (Outcome, T) {
+pub fn run_merge<T>(
+    merge: Merge,
+    run: impl FnOnce(&Merge) -> (MergeOutcome, T),
+) -> (MergeOutcome, T) {
     let style =
         ProgressStyle::with_template("{wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}");
     let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr())

@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use memfleet::memprof::indexed::Version;
 use memfleet::report::analysis::Measure;
 use memfleet::report::output::folded;
-use memfleet::{Export, Format, IndexFile, Outputs, Phase, Timings};
+use memfleet::{Export, ExportFormat, IndexFile, Outputs, Phase, Timings};
 
 use crate::cli::args::inputs::with_index;
 use crate::cli::args::thresholds::ThresholdArgs;
@@ -30,7 +30,7 @@ pub struct OutputArgs {
     pub output: PathBuf,
     /// What to write [default: by OUT's extension, else memprofdata]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<ExportFormat>,
     /// Write only this program; may be repeated
     #[arg(long, value_name = "NAME")]
     program: Vec<String>,
@@ -68,7 +68,7 @@ impl OutputArgs {
     pub fn export(&self) -> Export {
         Export {
             target: self.output.clone(),
-            format: self.format.unwrap_or_else(|| Format::of_name(&self.output)),
+            format: self.format.unwrap_or_else(|| ExportFormat::of_name(&self.output)),
             programs: self.program.clone(),
             sum_programs: self.all_programs,
             version: if self.memprof_version == 3 { Version::V3 } else { Version::V4 },

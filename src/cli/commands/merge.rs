@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use memfleet::report::output::text::units::percent;
-use memfleet::{Export, Fate, Merge, Outcome, Timings, Totals, is_stream};
+use memfleet::{Export, Fate, Merge, MergeOutcome, MergeTotals, Timings, is_stream};
 
 use super::export::{OutputArgs, commit, stage};
 use crate::cli::args::inputs::{InputArgs, run_merge};
@@ -36,10 +36,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let started = Instant::now();
-        let (export, mut outcome) = (self.output.export(), Outcome::default());
+        let (export, mut outcome) = (self.output.export(), MergeOutcome::default());
         let unfinished = Ending {
             output: &export.target,
-            outcome: &Outcome::default(),
+            outcome: &MergeOutcome::default(),
             result: None,
             timings,
             elapsed: Duration::ZERO,
@@ -70,7 +70,7 @@ impl Args {
         }
     }
 
-    fn merge(&self, export: &Export, outcome: &mut Outcome, timings: &Timings) -> Result<()> {
+    fn merge(&self, export: &Export, outcome: &mut MergeOutcome, timings: &Timings) -> Result<()> {
         let is_output = |path: &Path| export.would_replace(path);
         let merge = Merge {
             refuse_counters: export.format.is_llvm_profile(),
@@ -97,7 +97,7 @@ impl Args {
     }
 
     /// Whether the result may replace `target`.
-    fn check(&self, outcome: &Outcome, target: &Path) -> Result<()> {
+    fn check(&self, outcome: &MergeOutcome, target: &Path) -> Result<()> {
         self.check_gates(outcome.totals())?;
         let Ok(replaced) = target.canonicalize() else { return Ok(()) };
         let mut lost = (outcome.inputs.iter())
@@ -112,7 +112,7 @@ impl Args {
         Ok(())
     }
 
-    fn check_gates(&self, totals: Totals) -> Result<(), Gate> {
+    fn check_gates(&self, totals: MergeTotals) -> Result<(), Gate> {
         let check = |flag, limit: Option<f64>, part: u128, whole: u128, what| match limit {
             Some(limit) if 100.0 * part as f64 > limit * whole as f64 => Err(Gate(format!(
                 "{} of {what}, more than --fail-on-{flag}={limit} allows; nothing was written",

@@ -10,7 +10,7 @@ use memfleet::memprof::{FunctionNames, Profile, yaml};
 use memfleet::report::names::printable;
 use memfleet::report::output::text::{Format, Value, write_listing};
 use memfleet::{
-    Export, Index, Kind, Phase, ProgramSummary, Timings, Totals, kind_of, read_profile,
+    Export, Index, InputKind, MergeTotals, Phase, ProgramSummary, Timings, kind_of, read_profile,
 };
 use memfleet_ingest::Binaries;
 
@@ -48,11 +48,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let (output, kind) = (self.output.as_deref(), kind_of(&self.file));
-        if let Some(Kind::Indexed | Kind::Yaml) = kind {
+        if let Some(InputKind::LlvmIndexed | InputKind::LlvmYaml) = kind {
             return self.print_profile(timings);
         }
         let file = self.reading.open_one(&self.file, timings)?;
-        if self.memory || kind != Some(Kind::Index) {
+        if self.memory || kind != Some(InputKind::Index) {
             return write_to(output, |out| {
                 with_index(&file, timings, |index| self.print_program(index, kind, out))
             });
@@ -84,13 +84,13 @@ impl Args {
     fn print_program(
         &self,
         index: &Index,
-        kind: Option<Kind>,
+        kind: Option<InputKind>,
         out: &mut (dyn Write + Send),
     ) -> Result<()> {
         let export = Export { programs: self.program.iter().cloned().collect(), ..Export::to("-") };
         let program = index.load(export.only_program(index)?)?;
         // llvm-profdata prints every counter of a dump.
-        let options = Options { version: Version::V4, full_schema: kind == Some(Kind::Dumps) };
+        let options = Options { version: Version::V4, full_schema: kind == Some(InputKind::Dumps) };
         let profile = export::export(&program, &self.thresholds.get(), options);
         let names: Option<FunctionNames> = self.names.then(|| export::function_names(&program));
         Ok(yaml::write(&profile, names.as_ref(), out)?)
@@ -127,7 +127,7 @@ fn write_rows(out: &mut dyn Write, programs: &[ProgramSummary], format: Format) 
     let headings = ["program", "runs", "contexts", "bytes", "unattributed_bytes", "builds"];
     write_listing(out, format, headings, &programs.iter().map(row).collect::<Vec<_>>())?;
     if format != Format::Csv {
-        let totals = Totals::of_programs(programs);
+        let totals = MergeTotals::of_programs(programs);
         writeln!(out, "\n{}", totals::headline(&totals))?;
         for line in totals::attribution(&totals, programs) {
             writeln!(out, "{}", printable(&line))?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use memfleet::report::output::text::units::{counted, size};
-use memfleet::{InputFile, Outcome, Timings, Totals};
+use memfleet::{InputFile, MergeOutcome, MergeTotals, Timings};
 use serde::Serialize;
 
 use super::destination::write_json;
@@ -15,7 +15,7 @@ use crate::cli::exit::{Gate, say};
 
 pub struct Ending<'a> {
     pub output: &'a Path,
-    pub outcome: &'a Outcome,
+    pub outcome: &'a MergeOutcome,
     /// `None` while the merge runs.
     pub result: Option<&'a Result<()>>,
     pub timings: &'a Timings,
@@ -28,7 +28,7 @@ struct Json<'a> {
     status: &'static str,
     error: Option<String>,
     output: String,
-    totals: Totals,
+    totals: MergeTotals,
     /// In seconds.
     timings: BTreeMap<&'static str, f64>,
     programs: Vec<ProgramJson<'a>>,

@@ -3,20 +3,20 @@
 use memfleet::model::ModuleLoss;
 use memfleet::report::losses;
 use memfleet::report::output::text::units::{counted, percent, size};
-use memfleet::{ProgramSummary, Totals};
+use memfleet::{MergeTotals, ProgramSummary};
 use serde::Serialize;
 
 /// A fleet of thousands of programs must not bury the totals.
 const MOST_REMARKS: usize = 8;
 
-pub fn headline(totals: &Totals) -> String {
+pub fn headline(totals: &MergeTotals) -> String {
     let runs = counted(totals.runs.into(), "run");
     let programs = counted(totals.programs as u128, "program");
     format!("{runs} of {programs}, {}", counted(totals.contexts.into(), "context"))
 }
 
 /// The bytes attributed and not, then the largest losses.
-pub fn attribution(totals: &Totals, programs: &[ProgramSummary]) -> Vec<String> {
+pub fn attribution(totals: &MergeTotals, programs: &[ProgramSummary]) -> Vec<String> {
     let (lost, all) = (totals.unattributed_bytes, totals.all_bytes());
     let (bytes, share) = (size(totals.bytes), percent(lost, all.max(1)));
     let mut lines = vec![format!("{bytes} attributed, {} ({share}) unattributed", size(lost))];

@@ -41,11 +41,11 @@ fn assert_files_bad<'a>(files: impl IntoIterator<Item = (Vec<u8>, &'a str)>) {
     assert_all_bad(&sandbox, &files.into_iter().enumerate().map(save).collect::<Vec<_>>());
 }
 
-/// Two runs in one file, with few entries each.
+/// Two runs in one file, with few records each.
 fn two_runs() -> [Vec<u8>; 2] {
     [0, 1].map(|host| {
         let mut dump = inbox(host);
-        dump.entries.truncate(2);
+        dump.records.truncate(2);
         dump.to_bytes()
     })
 }

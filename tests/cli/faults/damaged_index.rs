@@ -10,7 +10,7 @@ fn small_index() -> (Sandbox, Vec<u8>) {
     let sandbox = Sandbox::with_fleet();
     for (host, name) in [(0, "a"), (1, "b")] {
         let mut dump = inbox(host);
-        dump.entries.truncate(2);
+        dump.records.truncate(2);
         sandbox.write(name, dump.to_bytes());
         sandbox.write(format!("{name}.mfi"), sandbox.index_of(&format!("{name} --name {name}")));
     }

@@ -13,13 +13,13 @@ const ONE_GIGABYTE: &str = "ulimit -v 1000000";
 fn busiest_run(host: u64) -> Vec<u8> {
     let (mut dump, count) = (many_contexts(3), u64::from(u32::MAX));
     dump.relocate(host << 12);
-    for (entry, (lifetime, density)) in
-        dump.entries.iter_mut().zip([(200_001, 4), (199_999, 4), (200_001, 6)])
+    for (record, (lifetime, density)) in
+        dump.records.iter_mut().zip([(200_001, 4), (199_999, 4), (200_001, 6)])
     {
-        entry.fields[Field::AllocCount as usize] = count;
-        entry.fields[Field::TotalSize as usize] = count + entry.stack_id;
-        entry.fields[Field::TotalLifetime as usize] = count * lifetime;
-        entry.fields[Field::TotalLifetimeAccessDensity as usize] = count * density;
+        record.fields[Field::AllocCount as usize] = count;
+        record.fields[Field::TotalSize as usize] = count + record.stack_id;
+        record.fields[Field::TotalLifetime as usize] = count * lifetime;
+        record.fields[Field::TotalLifetimeAccessDensity as usize] = count * density;
     }
     dump.to_bytes()
 }
@@ -70,7 +70,7 @@ fn what_is_past_a_limit_is_refused_within_a_gigabyte() {
     let dump = inbox(0).to_bytes();
     let (mibs, stacks) = (count_word(&dump, false), count_word(&dump, true));
     let mut deep = inbox(0);
-    deep.entries[0].pcs = vec![deep.entries[0].pcs[1]; MAX_STACK_DEPTH + 1];
+    deep.records[0].pcs = vec![deep.records[0].pcs[1]; MAX_STACK_DEPTH + 1];
     let nested = format!("HeapProfileRecords: {}", "[".repeat(1 << 20));
     for (bytes, cause) in [
         (deep.to_bytes(), "depth is 4097, over the limit of 4096"),

@@ -11,7 +11,7 @@ mod reruns;
 use std::fs;
 use std::path::Path;
 
-use memfleet::memprof::raw::synthetic::{OwnedDump, OwnedEntry};
+use memfleet::memprof::raw::synthetic::{OwnedDump, OwnedRecord};
 use memfleet::memprof::{Field, raw};
 use serde_json::Value;
 
@@ -31,19 +31,19 @@ fn inbox(host: u64) -> OwnedDump {
 fn many_contexts(count: u64) -> OwnedDump {
     let mut dump = inbox(0);
     let in_program = |pc: &u64| dump.segments[0].range.contains(pc);
-    let callers = dump.entries.iter().flat_map(|entry| &entry.pcs[1..]).copied();
+    let callers = dump.records.iter().flat_map(|record| &record.pcs[1..]).copied();
     let mut calls: Vec<_> = callers.filter(in_program).collect();
     calls.sort_unstable();
     calls.dedup();
-    let (model, base) = (dump.entries[0].clone(), calls.len() as u64);
-    let entry = |stack_id: u64| {
+    let (model, base) = (dump.records[0].clone(), calls.len() as u64);
+    let record = |stack_id: u64| {
         let outer = (0..6).map(|digit| calls[(stack_id / base.pow(digit) % base) as usize]);
-        let mut entry = OwnedEntry { stack_id, ..model.clone() };
-        entry.pcs.splice(1.., outer);
-        entry.fields[Field::TotalSize as usize] += stack_id;
-        entry
+        let mut record = OwnedRecord { stack_id, ..model.clone() };
+        record.pcs.splice(1.., outer);
+        record.fields[Field::TotalSize as usize] += stack_id;
+        record
     };
-    dump.entries = (1..=count).map(entry).collect();
+    dump.records = (1..=count).map(record).collect();
     dump
 }
 

@@ -53,7 +53,7 @@ fn overlapping_indexes_are_refused_in_every_mode() {
 fn two_weights_are_refused_even_when_a_longer_copy_wins() {
     let sandbox = Sandbox::with_fleet();
     let (first, mut second) = (inbox(0), inbox(0));
-    second.entries[0].stack_id += 1000;
+    second.records[0].stack_id += 1000;
     sandbox.write("long", [first.to_bytes(), second.to_bytes()].concat());
     // Other runs make these files the larger ones, so that they are read first.
     for (name, hosts) in [("light", [0, 1, 2]), ("heavy", [0, 3, 4])] {

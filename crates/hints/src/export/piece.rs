@@ -1,7 +1,7 @@
 //! Some shards' part of an export.
 
 use memfleet_memprof::indexed::Version;
-use memfleet_memprof::{Allocations, Counters, StackArray, Summary, Tail, Thresholds};
+use memfleet_memprof::{Allocations, Counters, MemProfSummary, StackArray, Tail, Thresholds};
 use memfleet_merge::{Program, Shard};
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ pub(super) struct Piece {
     pub(super) array: StackArray,
     /// One row per context, in their order.
     pub(super) allocations: Allocations,
-    pub(super) summary: Summary,
+    pub(super) summary: MemProfSummary,
     pub(super) callee_bytes: CalleeBytes,
 }
 
@@ -30,7 +30,7 @@ impl Piece {
         Self {
             array: StackArray::with_capacity(contexts + call_sites, frames + call_site_frames),
             allocations: Allocations::with_capacity(options.schema(), contexts),
-            summary: Summary::default(),
+            summary: MemProfSummary::default(),
             callee_bytes: CalleeBytes::default(),
         }
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use memfleet_memprof::{BuildId, FunctionNames, Guid};
-use memfleet_model::Blindness;
+use memfleet_model::NoFrameReason;
 
 pub(crate) use self::companions::SplitPlaces;
 pub(crate) use self::elf::{Elf, Section};
@@ -108,14 +108,14 @@ impl Binaries {
 
     /// Opens a shared library, or says why it gives no frames. One that is only stripped does open:
     /// it may be the MemProf runtime, whose symbols still tell the allocators apart.
-    pub fn open_library(&self, id: &BuildId) -> Result<Result<Build, Blindness>, BinaryError> {
+    pub fn open_library(&self, id: &BuildId) -> Result<Result<Build, NoFrameReason>, BinaryError> {
         let mut parts = self.fetch_missing(id, Parts::gather(id, self.copies(id), false));
         if parts.first.is_some() && !parts.instrumented {
-            return Ok(Err(Blindness::NotInstrumented));
+            return Ok(Err(NoFrameReason::NotInstrumented));
         }
         match parts.failure.take() {
             Some(failure) if parts.dwarf.is_none() => Err(failure),
-            _ if parts.first.is_none() => Ok(Err(Blindness::NotFound)),
+            _ if parts.first.is_none() => Ok(Err(NoFrameReason::NotFound)),
             _ => self.open(id, parts).map(Ok),
         }
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::BinaryError;
 use super::header::{Identity, identify};
-use crate::{Found, Walker};
+use crate::{DirectoryWalker, WalkedFile};
 
 /// What a search found. Every list is sorted.
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Catalog {
     pub fn search(roots: &[PathBuf]) -> Result<Self, BinaryError> {
         let mut catalog = Self::default();
         let mut files = Vec::new();
-        let mut walker = Walker::default();
+        let mut walker = DirectoryWalker::default();
         for root in roots {
             let refuse = |cause| BinaryError::Path { path: root.clone(), cause };
             if root.is_dir() {
@@ -54,12 +54,12 @@ impl Catalog {
         Ok(catalog)
     }
 
-    fn walk(&mut self, root: &Path, walker: &mut Walker, files: &mut Vec<PathBuf>) {
+    fn walk(&mut self, root: &Path, walker: &mut DirectoryWalker, files: &mut Vec<PathBuf>) {
         for (path, found) in walker.walk(root, |_| false) {
             match found {
-                Found::File => files.push(path),
-                Found::Unreadable(cause) => self.unreadable.push(with_cause(&path, &cause)),
-                Found::SearchedDirectory | Found::Special(_) => {}
+                WalkedFile::File => files.push(path),
+                WalkedFile::Unreadable(cause) => self.unreadable.push(with_cause(&path, &cause)),
+                WalkedFile::SearchedDirectory | WalkedFile::Special(_) => {}
             }
         }
     }

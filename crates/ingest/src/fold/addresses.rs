@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
-use memfleet_model::{Blindness, CallId, CallTraits, Jagged, Sink, prefetch_all};
+use memfleet_model::{CallId, CallTraits, Jagged, NoFrameReason, Sink, prefetch_all};
 use rayon::prelude::*;
 
 use super::rebase::{Address, AddressSpace, ModuleId, Modules};
@@ -23,7 +23,7 @@ pub(super) enum Meaning {
     Runtime {
         operator_new: bool,
     },
-    Blind(Blindness),
+    Blind(NoFrameReason),
     /// Its module's files are unusable, which makes every run that needs it bad.
     Failed,
 }
@@ -46,7 +46,7 @@ impl Symbolized {
 
 pub(super) struct Addresses<'b> {
     binaries: &'b Binaries,
-    builds: HashMap<ModuleId, Result<Result<Build, Blindness>, BinaryError>>,
+    builds: HashMap<ModuleId, Result<Result<Build, NoFrameReason>, BinaryError>>,
     ids: HashMap<Address, u32>,
     symbolized: Vec<Symbolized>,
 }
@@ -63,7 +63,7 @@ impl<'b> Addresses<'b> {
     pub fn new(binaries: &'b Binaries, executable: Build) -> Self {
         let builds = [
             (ModuleId::EXECUTABLE, Ok(Ok(executable))),
-            (ModuleId::NONE, Ok(Err(Blindness::NoModule))),
+            (ModuleId::NONE, Ok(Err(NoFrameReason::NoModule))),
         ];
         let builds = builds.into_iter().collect();
         Self { binaries, builds, ids: HashMap::default(), symbolized: Vec::new() }
@@ -75,7 +75,7 @@ impl<'b> Addresses<'b> {
     }
 
     /// Why a module that is [`Meaning::Failed`], or blind for `cause`, makes a run bad.
-    pub fn error(&self, module: ModuleId, cause: Option<Blindness>) -> Option<BinaryError> {
+    pub fn error(&self, module: ModuleId, cause: Option<NoFrameReason>) -> Option<BinaryError> {
         match &self.builds[&module] {
             Ok(build) => Some(build.as_ref().ok()?.explain(cause?)),
             Err(error) => Some(error.clone()),

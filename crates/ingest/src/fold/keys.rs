@@ -8,7 +8,7 @@
 //! words  0x5e1f0        0x6a11 0x6c02 MARKER         0x27249, libc's number
 //! ```
 
-use memfleet_memprof::raw::Entry;
+use memfleet_memprof::raw::RawRecord;
 use memfleet_model::{Digest, prefetch};
 use multiversion::multiversion;
 
@@ -17,39 +17,39 @@ use super::rebase::{Address, AddressSpace};
 const MARKER: u32 = u32::MAX;
 const LANES: usize = 8;
 
-/// The stack section is fetched this far ahead, so that cutting off the next entries finds it cached.
+/// The stack section is fetched this far ahead, so that cutting off the next records finds it cached.
 const FETCH_AHEAD: usize = 192 << 10;
 
-/// The key of each entry's stack. `None` if a PC is 0, which only damage leaves in a dump.
+/// The key of each record's stack. `None` if a PC is 0, which only damage leaves in a dump.
 ///
 /// Hashing leaves the memory bus idle, so `fetch` is called with each key to make use of it.
 pub(super) fn keys(
-    entries: &[Entry],
+    records: &[RawRecord],
     space: &AddressSpace,
-    fetch: impl Fn(&Entry, Digest),
+    fetch: impl Fn(&RawRecord, Digest),
 ) -> Option<Vec<Digest>> {
-    let (words, ends) = rebase_stacks(entries, space)?;
+    let (words, ends) = rebase_stacks(records, space)?;
     let mut start = 0;
-    let key = |(entry, end): (&Entry, usize)| {
+    let key = |(record, end): (&RawRecord, usize)| {
         let Digest(hash) = Digest::of(bytemuck::cast_slice(&words[start..end]));
         start = end;
         // The depth says where the stack ends and what follows it begins.
-        let key = Digest(hash ^ (entry.pcs.len() as u128) << 64);
-        fetch(entry, key);
+        let key = Digest(hash ^ (record.pcs.len() as u128) << 64);
+        fetch(record, key);
         key
     };
-    Some(entries.iter().zip(ends).map(key).collect())
+    Some(records.iter().zip(ends).map(key).collect())
 }
 
 /// The words of all stacks, and where each stack's end.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
-fn rebase_stacks(entries: &[Entry], space: &AddressSpace) -> Option<(Vec<u32>, Vec<usize>)> {
-    let pcs: usize = entries.iter().map(|entry| entry.pcs.len()).sum();
-    let mut words = vec![0; pcs + 4 * entries.len()];
-    let mut ends = Vec::with_capacity(entries.len());
+fn rebase_stacks(records: &[RawRecord], space: &AddressSpace) -> Option<(Vec<u32>, Vec<usize>)> {
+    let pcs: usize = records.iter().map(|record| record.pcs.len()).sum();
+    let mut words = vec![0; pcs + 4 * records.len()];
+    let mut ends = Vec::with_capacity(records.len());
     let mut recent = RecentAddresses::default();
     let mut end = 0;
-    for Entry { pcs, .. } in entries {
+    for RawRecord { pcs, .. } in records {
         if words.len() < end + 3 * pcs.len() {
             words.resize(words.len() + words.len() / 4 + 3 * pcs.len(), 0);
         }

@@ -3,20 +3,20 @@
 use std::sync::Mutex;
 
 use memfleet_memprof::Field;
-use memfleet_memprof::raw::{Dump, Entries, Entry, RawError};
+use memfleet_memprof::raw::{Dump, RawError, RawRecord, RawRecords};
 use memfleet_model::{Digest, DigestMap, prefetch};
 use rayon::prelude::*;
 
 use super::keys::keys;
 use super::rebase::{AddressSpace, Modules};
 
-/// Entries that one thread takes from a dump at a time. They stay in its cache while it works.
+/// RawRecords that one thread takes from a dump at a time. They stay in its cache while it works.
 const PIECE_ENTRIES: usize = 512;
 
-/// The MIB section is fetched this far ahead, so that cutting off the next entries finds it cached.
+/// The MIB section is fetched this far ahead, so that cutting off the next records finds it cached.
 const FETCH_AHEAD: usize = 96 << 10;
 
-/// An entry, reduced to what later steps need.
+/// A record, reduced to what later steps need.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Hit {
     pub bytes: u64,
@@ -26,17 +26,17 @@ pub(super) struct Hit {
     pub depth: u32,
 }
 
-/// An entry whose stack was not in the table.
+/// A record whose stack was not in the table.
 pub(super) struct Miss<'a> {
     pub key: Digest,
-    /// The entry's position in its piece.
+    /// The record's position in its piece.
     pub hit: u32,
     /// Set when the stack is entered.
     pub stack: u32,
     pub pcs: &'a [[u8; 8]],
 }
 
-/// Some entries of a dump.
+/// Some records of a dump.
 pub(super) struct Piece<'a> {
     pub hits: Vec<Hit>,
     pub misses: Vec<Miss<'a>>,
@@ -46,7 +46,7 @@ pub(super) struct Piece<'a> {
     clock: u32,
 }
 
-/// A dump whose entries are all checked and looked up.
+/// A dump whose records are all checked and looked up.
 pub(super) struct ReadDump<'a> {
     pub dump: Dump<'a>,
     pub space: AddressSpace,
@@ -57,11 +57,11 @@ pub(super) struct ReadDump<'a> {
 impl<'a> ReadDump<'a> {
     pub fn new(dump: Dump<'a>, modules: &Modules, table: &DigestMap) -> Result<Self, RawError> {
         let space = modules.address_space(&dump)?;
-        let entries = dump.entries()?;
-        let pieces = (0..entries.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
-        // Entries vary in length, so they are cut off in turn. The longer work on them is parallel.
-        let entries = Mutex::new(entries);
-        let pieces = pieces.map(|_| Piece::new(&take_piece(&entries)?, dump.bytes, &space, table));
+        let records = dump.records()?;
+        let pieces = (0..records.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
+        // RawRecords vary in length, so they are cut off in turn. The longer work on them is parallel.
+        let records = Mutex::new(records);
+        let pieces = pieces.map(|_| Piece::new(&take_piece(&records)?, dump.bytes, &space, table));
         Ok(Self { pieces: pieces.collect::<Result<_, _>>()?, dump, space })
     }
 
@@ -87,30 +87,30 @@ impl<'a> ReadDump<'a> {
     }
 }
 
-fn take_piece<'a>(entries: &Mutex<Entries<'a>>) -> Result<Vec<Entry<'a>>, RawError> {
-    let mut entries = entries.lock().expect("no panic holds this lock");
-    let mut piece = Vec::with_capacity(PIECE_ENTRIES.min(entries.left()));
-    for entry in entries.by_ref().take(PIECE_ENTRIES) {
-        piece.push(entry?);
+fn take_piece<'a>(records: &Mutex<RawRecords<'a>>) -> Result<Vec<RawRecord<'a>>, RawError> {
+    let mut records = records.lock().expect("no panic holds this lock");
+    let mut piece = Vec::with_capacity(PIECE_ENTRIES.min(records.left()));
+    for record in records.by_ref().take(PIECE_ENTRIES) {
+        piece.push(record?);
     }
     Ok(piece)
 }
 
 impl<'a> Piece<'a> {
     fn new(
-        entries: &[Entry<'a>],
+        records: &[RawRecord<'a>],
         dump: &[u8],
         space: &AddressSpace,
         table: &DigestMap,
     ) -> Result<Self, RawError> {
-        let keys = keys(entries, space, |entry, key| {
+        let keys = keys(records, space, |record, key| {
             table.prefetch(key);
-            prefetch(dump, entry.mib_offset as usize + FETCH_AHEAD, 3);
+            prefetch(dump, record.mib_offset as usize + FETCH_AHEAD, 3);
         });
         let keys = keys.ok_or(RawError::Damaged("a stack is filled with zeros"))?;
-        let hits = Vec::with_capacity(entries.len());
+        let hits = Vec::with_capacity(records.len());
         let mut piece = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
-        for (&Entry { mib, mib_offset, pcs, .. }, &key) in entries.iter().zip(&keys) {
+        for (&RawRecord { mib, mib_offset, pcs, .. }, &key) in records.iter().zip(&keys) {
             let stack = table.get(key).unwrap_or_else(|| {
                 piece.misses.push(Miss { key, hit: piece.hits.len() as u32, stack: u32::MAX, pcs });
                 u32::MAX

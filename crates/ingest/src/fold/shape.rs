@@ -1,12 +1,12 @@
 //! Turns a stack of symbolized addresses into steps, and notes what was lost on the way.
 
-use memfleet_model::{Allocator, Blindness, CallTraits, Step};
+use memfleet_model::{Allocator, CallTraits, NoFrameReason, Step};
 
 use super::addresses::{Addresses, Meaning};
 use super::rebase::ModuleId;
 
 /// Code that gave no frames.
-pub(super) type BlindSpot = (ModuleId, Blindness);
+pub(super) type BlindSpot = (ModuleId, NoFrameReason);
 
 /// What matters of a stack besides its steps. A program's stacks have few distinct shapes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +66,7 @@ impl Shape {
         self.open_ended = inner_module.is_some();
         self.allocator = allocator(stack, addresses);
         self.unattributed = steps.is_empty().then(|| {
-            self.missing.first().copied().unwrap_or((ModuleId::NONE, Blindness::NoModule))
+            self.missing.first().copied().unwrap_or((ModuleId::NONE, NoFrameReason::NoModule))
         });
         self.forget_expected_outer_frames(missing_inside);
     }
@@ -85,7 +85,7 @@ impl Shape {
 
     /// The fault in a program's debug info that leaves this stack without frames.
     pub fn fault(&self) -> Option<BlindSpot> {
-        let in_executable = |&spot: &_| spot == (ModuleId::EXECUTABLE, Blindness::NoDebugInfo);
+        let in_executable = |&spot: &_| spot == (ModuleId::EXECUTABLE, NoFrameReason::NoDebugInfo);
         let named = self.missing.iter().copied().find(|&(_, cause)| cause.is_fault());
         named.or(self.unattributed.filter(in_executable))
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use gimli::{AttributeValue, DwarfFileType, UnitHeader, UnitOffset};
-use memfleet_model::Blindness;
+use memfleet_model::NoFrameReason;
 use rayon::prelude::*;
 
 use super::frames::{Finder, LineTable};
@@ -119,7 +119,7 @@ impl<'a> Units<'a> {
                 self.resolve_in(group[0].0, &own)
             })
             .collect();
-        let mut resolved = blind(addresses, Blindness::NoDebugInfo);
+        let mut resolved = blind(addresses, NoFrameReason::NoDebugInfo);
         for (group, answers) in groups.into_iter().zip(answers) {
             group.iter().zip(answers?).for_each(|(&(_, place), answer)| resolved[place] = answer);
         }
@@ -136,7 +136,7 @@ impl<'a> Units<'a> {
                 Some(split) => {
                     (entries.dwarf, entries.unit, file) = (&split.dwarf, &split.unit, split.file)
                 }
-                None => return Ok(blind(addresses, Blindness::MissingDwo)),
+                None => return Ok(blind(addresses, NoFrameReason::MissingDwo)),
             }
         }
         let first_visit = slot.lines.get().is_none();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use gimli::UnitOffset;
 use memfleet_memprof::{Frame, Location};
-use memfleet_model::{Blindness, CallTraits, NamedFrame};
+use memfleet_model::{CallTraits, NamedFrame, NoFrameReason};
 use rayon::prelude::*;
 
 use super::debug_info::Units;
@@ -54,7 +54,7 @@ type Functions = HashMap<UnitOffset, Option<Function>>;
 impl Finder<'_, '_> {
     pub fn resolve(&self, addresses: &[u64]) -> Result<Vec<Resolved>, Damage> {
         if lacks_profiling_info(self.units, self.entries)? {
-            return Ok(super::blind(addresses, Blindness::NoProfilingInfo));
+            return Ok(super::blind(addresses, NoFrameReason::NoProfilingInfo));
         }
         let tasks: Vec<_> = addresses.par_chunks(TASK).map(|task| self.run(task)).collect();
         let mut resolved = Vec::with_capacity(addresses.len());
@@ -75,7 +75,7 @@ impl Finder<'_, '_> {
         for group in homes.chunk_by(PartialEq::eq) {
             let places = resolved.len()..resolved.len() + group.len();
             let Some(function) = group[0] else {
-                resolved.resize(places.end, Resolved::Blind(Blindness::NoDebugInfo));
+                resolved.resize(places.end, Resolved::Blind(NoFrameReason::NoDebugInfo));
                 continue;
             };
             scopes.find(function, &addresses[places.clone()])?;
@@ -105,10 +105,10 @@ impl Finder<'_, '_> {
                 }
             };
             let Some(function) = function else {
-                return Ok(Resolved::Blind(Blindness::NoDebugInfo));
+                return Ok(Resolved::Blind(NoFrameReason::NoDebugInfo));
             };
             if function.lacks_profiling_info {
-                return Ok(Resolved::Blind(Blindness::NoProfilingInfo));
+                return Ok(Resolved::Blind(NoFrameReason::NoProfilingInfo));
             }
             frames.push(self.frame(function, row, frames.len() + 1 < depth)?);
             row = scope.call;

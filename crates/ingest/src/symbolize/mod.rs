@@ -25,7 +25,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use memfleet_memprof::BuildId;
-use memfleet_model::{Blindness, CallTraits, NamedFrame};
+use memfleet_model::{CallTraits, NamedFrame, NoFrameReason};
 use rayon::prelude::*;
 
 use self::calls::Code;
@@ -70,7 +70,7 @@ pub enum Resolved {
         operator_new: bool,
     },
     /// Code that gives no frames.
-    Blind(Blindness),
+    Blind(NoFrameReason),
 }
 
 /// An executable or shared library, with what has been read of its debug info.
@@ -97,8 +97,8 @@ impl Build {
     pub fn resolve(&mut self, addresses: &[u64]) -> Result<Vec<Resolved>, BinaryError> {
         let resolved = match &self.debug_info {
             Some(debug_info) => debug_info.resolve(addresses),
-            None if self.parts.instrumented => Ok(blind(addresses, Blindness::NoDebugInfo)),
-            None => Ok(blind(addresses, Blindness::NotInstrumented)),
+            None if self.parts.instrumented => Ok(blind(addresses, NoFrameReason::NoDebugInfo)),
+            None => Ok(blind(addresses, NoFrameReason::NotInstrumented)),
         };
         let resolved = resolved.map(|mut resolved| {
             if addresses.len() >= LARGE_BATCH {
@@ -116,14 +116,14 @@ impl Build {
     }
 
     /// The error for a run none of whose stacks gave a frame, for this reason.
-    pub fn explain(&self, blindness: Blindness) -> BinaryError {
+    pub fn explain(&self, blindness: NoFrameReason) -> BinaryError {
         let (id, path) = (self.id.clone(), self.path());
         let missing = self.debug_info.as_ref().and_then(DebugInfo::first_missing_object);
         match (blindness, missing) {
-            (Blindness::MissingDwo, Some((object, searched))) => {
+            (NoFrameReason::MissingDwo, Some((object, searched))) => {
                 BinaryError::MissingDwo { id, path, object, searched }
             }
-            (Blindness::NoProfilingInfo, _) => BinaryError::NoProfilingInfo { id, path },
+            (NoFrameReason::NoProfilingInfo, _) => BinaryError::NoProfilingInfo { id, path },
             _ if !self.parts.instrumented => BinaryError::NotInstrumented { id, path },
             _ => BinaryError::NoDebugInfo { id, path },
         }
@@ -163,7 +163,7 @@ impl Build {
     }
 }
 
-fn blind(addresses: &[u64], blindness: Blindness) -> Vec<Resolved> {
+fn blind(addresses: &[u64], blindness: NoFrameReason) -> Vec<Resolved> {
     vec![Resolved::Blind(blindness); addresses.len()]
 }
 

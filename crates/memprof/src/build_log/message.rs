@@ -32,7 +32,7 @@ pub(super) enum Message<'a> {
         alloc_type: Facts,
     },
     /// LLVM 19's link-time line.
-    LinkEntry {
+    LoggedMib {
         number: u64,
         bytes: u64,
         cold: bool,
@@ -161,7 +161,7 @@ fn site<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 /// `N with total size SUM is Cold after cloning`
 fn link_entry<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
     let (number, bytes) = rest.sized()?;
-    Some(Message::LinkEntry { number, bytes, cold: rest.clone_is_cold()? })
+    Some(Message::LoggedMib { number, bytes, cold: rest.clone_is_cold()? })
 }
 
 /// `cold total size SIZE full context id HASH frame count K`

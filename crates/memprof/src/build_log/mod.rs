@@ -1,16 +1,16 @@
 //! Reads what clang and lld 19 to 22 print about MemProf, amid the rest of a build's output.
 //!
 //! A context is printed once per module, inlined copy and clone, so lines are keyed by hash and
-//! never added. A [`Tally`] gathers lines, in any order and in any number of parts;
-//! [`Tally::finish`] then settles their conflicts.
+//! never added. A [`LogTally`] gathers lines, in any order and in any number of parts;
+//! [`LogTally::finish`] then settles their conflicts.
 //!
 //! ```
-//! use memfleet_memprof::build_log::{BuildLog, Outcome};
+//! use memfleet_memprof::build_log::{BuildLog, LoggedHint};
 //!
 //! let line = "MemProf hinting: Total size for full allocation context hash 7 \
 //!             and single alloc type cold: 100\n";
 //! let log = BuildLog::parse(line.repeat(3).as_bytes());
-//! assert_eq!(log.contexts()[0].outcome, Outcome::Cold);
+//! assert_eq!(log.contexts()[0].outcome, LoggedHint::Cold);
 //! assert_eq!(log.cold_bytes(), 100);
 //! ```
 
@@ -19,13 +19,13 @@ mod message;
 mod tally;
 
 pub use line::chunks;
-pub use tally::Tally;
+pub use tally::LogTally;
 
 use crate::{AllocType, ContextHash, LocationHash};
 
 /// What a build reported for a context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum LoggedHint {
     /// Some line hints it cold. Lines that do not are about copies that it never runs.
     Cold,
     /// Lines decide its hint, and none hints it cold.
@@ -34,7 +34,7 @@ pub enum Outcome {
     Absent,
 }
 
-impl Outcome {
+impl LoggedHint {
     /// The name in reports.
     pub fn name(self) -> &'static str {
         match self {
@@ -55,7 +55,7 @@ pub struct LoggedContext {
     /// Its type in that profile, if a line tells.
     pub alloc_type: Option<AllocType>,
     /// `Absent` if it was matched to an allocation and then dropped.
-    pub outcome: Outcome,
+    pub outcome: LoggedHint,
     /// Whether it is reported not cold, yet runs with a cold hint because a threshold fired.
     pub overruled: bool,
 }
@@ -63,7 +63,7 @@ pub struct LoggedContext {
 impl LoggedContext {
     /// Its size if it is reported cold, and otherwise 0.
     pub fn cold_bytes(&self) -> u128 {
-        if self.outcome == Outcome::Cold { self.bytes.into() } else { 0 }
+        if self.outcome == LoggedHint::Cold { self.bytes.into() } else { 0 }
     }
 }
 
@@ -80,7 +80,7 @@ pub struct LoggedSite {
 
 /// What LLVM 19 reports at the link, for contexts that it trimmed together and does not name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct LinkEntry {
+pub struct LoggedMib {
     /// Its number in that one link.
     pub number: u64,
     /// The sum of its contexts.
@@ -107,7 +107,7 @@ pub struct BuildLog {
     /// Sorted. Sizes that were printed for a hash and lost to another.
     outvoted: Vec<(ContextHash, u64)>,
     sites: Vec<LoggedSite>,
-    link_entries: Vec<LinkEntry>,
+    link_entries: Vec<LoggedMib>,
     clones: usize,
     lines: LineCounts,
 }
@@ -115,7 +115,7 @@ pub struct BuildLog {
 impl BuildLog {
     /// Reads one log on this thread.
     pub fn parse(text: &[u8]) -> Self {
-        Tally::of(text).finish()
+        LogTally::of(text).finish()
     }
 
     /// Every context that a line names, by hash.
@@ -140,7 +140,7 @@ impl BuildLog {
     }
 
     /// LLVM 19's link, by number.
-    pub fn link_entries(&self) -> &[LinkEntry] {
+    pub fn link_entries(&self) -> &[LoggedMib] {
         &self.link_entries
     }
 

@@ -4,12 +4,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::line::{self, Line};
 use super::message::{Facts, Message};
-use super::{BuildLog, LineCounts, LinkEntry, LoggedContext, LoggedSite, Outcome};
+use super::{BuildLog, LineCounts, LoggedContext, LoggedHint, LoggedMib, LoggedSite};
 use crate::{AllocType, ContextHash, LocationHash};
 
 /// The lines of some part of a build's output. Merging is associative and commutative.
 #[derive(Clone, Debug, Default)]
-pub struct Tally {
+pub struct LogTally {
     contexts: HashMap<(ContextHash, u64), Votes>,
     /// Copies of one call print one location with different sums, so all three make the key.
     sites: HashSet<(LocationHash, u64, u8)>,
@@ -38,7 +38,7 @@ impl Votes {
     }
 }
 
-impl Tally {
+impl LogTally {
     /// Reads whole lines of output, in any encoding that agrees with ASCII.
     pub fn of(text: &[u8]) -> Self {
         let mut tally = Self::default();
@@ -77,7 +77,7 @@ impl Tally {
                 self.sites.insert((hash, bytes, alloc_type.bits()));
                 self.lines.decisions += 1;
             }
-            Message::LinkEntry { number, bytes, cold } => {
+            Message::LoggedMib { number, bytes, cold } => {
                 *self.link_entries.entry((number, bytes)).or_default() |= cold;
                 self.lines.decisions += 1;
             }
@@ -139,11 +139,11 @@ fn elect(rivals: &[Ballot], log_is_torn: bool) -> (ContextHash, u64) {
 
 fn settle((hash, bytes): (ContextHash, u64), facts: Facts) -> LoggedContext {
     let outcome = if facts.contains(Facts::HINTED_COLD) {
-        Outcome::Cold
+        LoggedHint::Cold
     } else if facts.contains(Facts::DECIDED) {
-        Outcome::NotCold
+        LoggedHint::NotCold
     } else {
-        Outcome::Absent
+        LoggedHint::Absent
     };
     // Hot comes before not cold, since the link calls a hot context `NotCold`.
     let types = [
@@ -154,7 +154,8 @@ fn settle((hash, bytes): (ContextHash, u64), facts: Facts) -> LoggedContext {
     let alloc_type = types.into_iter().find(|&(fact, _)| facts.contains(fact)).map(|found| found.1);
     // A hot context is also `ignored` where nothing at all is cold.
     let outweighed = facts.contains(Facts::IGNORED) && alloc_type != Some(AllocType::Hot);
-    let overruled = outcome == Outcome::NotCold && (outweighed || facts.contains(Facts::DISCARDED));
+    let overruled =
+        outcome == LoggedHint::NotCold && (outweighed || facts.contains(Facts::DISCARDED));
     LoggedContext { hash, bytes, alloc_type, outcome, overruled }
 }
 
@@ -172,8 +173,8 @@ fn sum_sites(lines: HashSet<(LocationHash, u64, u8)>) -> Vec<LoggedSite> {
     lines.chunk_by(|left, right| left.0 == right.0).map(sum).collect()
 }
 
-fn list_link_entries(entries: HashMap<(u64, u64), bool>) -> Vec<LinkEntry> {
-    let entry = |((number, bytes), cold)| LinkEntry { number, bytes, cold };
+fn list_link_entries(entries: HashMap<(u64, u64), bool>) -> Vec<LoggedMib> {
+    let entry = |((number, bytes), cold)| LoggedMib { number, bytes, cold };
     let mut entries: Vec<_> = entries.into_iter().map(entry).collect();
     entries.sort_unstable();
     entries

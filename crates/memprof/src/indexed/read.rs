@@ -11,8 +11,8 @@ use super::{
 };
 use crate::profile::SummarySource;
 use crate::{
-    Allocations, CallSite, Digest, Field, Guid, Profile, Record, Schema, StackArray, StackId,
-    Stacks, Summary,
+    Allocations, CallSite, Digest, Field, Guid, MemProfSummary, Profile, Record, Schema,
+    StackArray, StackId, Stacks,
 };
 
 const NO_SUCH_STACK: Error = Error::Damaged("a record refers to a stack that is not there");
@@ -140,11 +140,11 @@ fn read_version_3_or_4(file: &[u8], mut section: Cursor, is_4: bool) -> Result<P
     Ok(profile)
 }
 
-fn read_summary(section: &mut Cursor) -> Result<Summary, Error> {
+fn read_summary(section: &mut Cursor) -> Result<MemProfSummary, Error> {
     // Later releases may add fields, which the count lets a reader skip.
     let count = section.u32()?;
     let mut fields = section.part(8 * u64::from(count))?;
-    let mut summary = Summary::default();
+    let mut summary = MemProfSummary::default();
     for field in summary.fields_mut() {
         *field = fields.u64()?;
     }

@@ -57,13 +57,13 @@ impl Schema {
 
 /// One packed MemInfoBlock.
 #[derive(Clone, Copy, Debug)]
-pub struct Mib<'a> {
+pub struct PortableMib<'a> {
     schema: &'a Schema,
     /// Its fields, packed in the order of the schema.
     pub bytes: &'a [u8],
 }
 
-impl Mib<'_> {
+impl PortableMib<'_> {
     /// The value of `field`, if the schema has it.
     #[inline(always)]
     pub fn get(self, field: Field) -> Option<u64> {
@@ -111,14 +111,14 @@ impl Allocations {
 
     /// One row.
     #[inline]
-    pub fn get(&self, row: u32) -> (StackId, Mib<'_>) {
+    pub fn get(&self, row: u32) -> (StackId, PortableMib<'_>) {
         let row = &self.rows[row as usize * self.row_width()..][..self.row_width()];
         let (stack, bytes) = row.split_first_chunk().expect("a row starts with its stack");
-        (StackId(u32::from_le_bytes(*stack)), Mib { schema: &self.schema, bytes })
+        (StackId(u32::from_le_bytes(*stack)), PortableMib { schema: &self.schema, bytes })
     }
 
     /// Every row.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (StackId, Mib<'_>)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (StackId, PortableMib<'_>)> {
         (0..self.len() as u32).map(|row| self.get(row))
     }
 

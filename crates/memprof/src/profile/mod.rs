@@ -9,11 +9,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub use allocations::{Allocations, Mib, Schema};
+pub use allocations::{Allocations, PortableMib, Schema};
 pub use builder::ProfileBuilder;
 pub(crate) use stacks::StackInterner;
 pub use stacks::{DepthError, StackArray, StackId, Stacks, Tail};
-pub use summary::Summary;
+pub use summary::MemProfSummary;
 pub(crate) use summary::SummarySource;
 
 use crate::indexed::table;
@@ -98,7 +98,7 @@ impl Profile {
     }
 
     /// Sets the summary, which is otherwise counted when it is needed.
-    pub fn with_summary(self, summary: Summary) -> Self {
+    pub fn with_summary(self, summary: MemProfSummary) -> Self {
         Self { summary: SummarySource::Stored(summary), ..self }
     }
 
@@ -143,7 +143,7 @@ impl Profile {
     }
 
     /// The stored summary, or else the one that llvm-profdata would count.
-    pub fn summary(&self) -> Summary {
+    pub fn summary(&self) -> MemProfSummary {
         self.summary.resolve(self)
     }
 }

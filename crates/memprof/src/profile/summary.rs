@@ -7,7 +7,7 @@ use crate::AllocType;
 
 /// How many contexts there are of each type, and how large the largest is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Summary {
+pub struct MemProfSummary {
     /// All contexts.
     pub contexts: u64,
     /// The cold ones.
@@ -22,7 +22,7 @@ pub struct Summary {
     pub max_hot_size: u64,
 }
 
-impl Summary {
+impl MemProfSummary {
     /// Counts one context.
     #[inline]
     pub fn add(&mut self, alloc_type: AllocType, size: u64) {
@@ -63,7 +63,7 @@ impl Summary {
 /// Where a profile's summary comes from. LLVM counts in two ways, and both must print the same.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum SummarySource {
-    Stored(Summary),
+    Stored(MemProfSummary),
     /// Stacks that differ in inlining count apart, as when LLVM writes version 4.
     CountStacks,
     /// They count once, as when LLVM shows version 2 or 3.
@@ -71,14 +71,14 @@ pub(crate) enum SummarySource {
 }
 
 impl SummarySource {
-    pub(super) fn resolve(self, profile: &Profile) -> Summary {
+    pub(super) fn resolve(self, profile: &Profile) -> MemProfSummary {
         let mut digest = match self {
             Self::Stored(summary) => return summary,
             Self::CountStacks => profile.stacks.digester(true),
             Self::CountContexts => profile.stacks.digester(false),
         };
         let mut seen = HashSet::default();
-        let mut summary = Summary::default();
+        let mut summary = MemProfSummary::default();
         for (stack, mib) in profile.allocations.iter() {
             if seen.insert(digest(stack)) {
                 let usage = mib.counters().usage;

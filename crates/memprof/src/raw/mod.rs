@@ -10,10 +10,10 @@
 //! A file is one or more dumps back to back. Nothing in it is checksummed, so every count and offset
 //! is checked against the others.
 
-mod entries;
+mod records;
 pub mod synthetic;
 
-pub use entries::{Entries, Entry, Mib};
+pub use records::{RawMib, RawRecord, RawRecords};
 
 use crate::BuildId;
 
@@ -79,9 +79,9 @@ pub struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
-    fn parse(entry: &'a [u8; SEGMENT_LEN]) -> Result<Self, RawError> {
-        let [start, end, bias, id_len] = words(entry);
-        let build_id = entry[4 * WORD..].get(..id_len as usize);
+    fn parse(record: &'a [u8; SEGMENT_LEN]) -> Result<Self, RawError> {
+        let [start, end, bias, id_len] = words(record);
+        let build_id = record[4 * WORD..].get(..id_len as usize);
         match build_id {
             Some(build_id) if start <= end && end != 0 => Ok(Self { start, end, bias, build_id }),
             _ => Err(RawError::Damaged("a segment has no valid range or build id")),
@@ -151,7 +151,7 @@ impl Header {
     }
 }
 
-/// One dump. Its entries are checked as they are read.
+/// One dump. Its records are checked as they are read.
 #[derive(Clone, Debug)]
 pub struct Dump<'a> {
     /// Its header.
@@ -168,22 +168,24 @@ impl<'a> Dump<'a> {
         let header = Header::parse(bytes)?;
         header.check_fits(bytes.len() as u64)?;
         let bytes = &bytes[..header.size as usize];
-        let entries = bytes[HEADER_LEN + WORD..].as_chunks().0.iter().take(header.segments);
-        Ok(Self { segments: entries.map(Segment::parse).collect::<Result<_, _>>()?, header, bytes })
+        let records = bytes[HEADER_LEN + WORD..].as_chunks().0.iter().take(header.segments);
+        Ok(Self { segments: records.map(Segment::parse).collect::<Result<_, _>>()?, header, bytes })
     }
 
     /// Each MIB with its stack.
-    pub fn entries(&self) -> Result<Entries<'a>, RawError> {
-        Entries::new(self)
+    pub fn records(&self) -> Result<RawRecords<'a>, RawError> {
+        RawRecords::new(self)
     }
 
-    /// The MIB at an [`Entry::mib_offset`] of this dump.
+    /// The MIB at an [`RawRecord::mib_offset`] of this dump.
     #[inline]
-    pub fn mib(&self, offset: u32) -> Mib<'a> {
-        Mib(self.bytes[offset as usize..].first_chunk().expect("an entry's MIB lies in its dump"))
+    pub fn mib(&self, offset: u32) -> RawMib<'a> {
+        RawMib(
+            self.bytes[offset as usize..].first_chunk().expect("a record's MIB lies in its dump"),
+        )
     }
 
-    /// The stack id of the MIB at an [`Entry::mib_offset`] of this dump.
+    /// The stack id of the MIB at an [`RawRecord::mib_offset`] of this dump.
     pub fn stack_id(&self, mib_offset: u32) -> u64 {
         words::<1>(&self.bytes[mib_offset as usize - WORD..])[0]
     }

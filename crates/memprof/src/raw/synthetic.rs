@@ -1,6 +1,6 @@
 //! Dumps that can be changed and written again, to make inputs for tests and benchmarks.
 
-use super::entries::{COMMON_LEN, FULL_LEN};
+use super::records::{COMMON_LEN, FULL_LEN};
 use super::{Dump, HEADER_LEN, MAGIC, RawError, WORD};
 use crate::{BuildId, Field};
 
@@ -12,7 +12,7 @@ pub struct OwnedDump {
     /// The main executable's comes first.
     pub segments: Vec<OwnedSegment>,
     /// The MIBs with their stacks.
-    pub entries: Vec<OwnedEntry>,
+    pub records: Vec<OwnedRecord>,
 }
 
 /// See [`Segment`](super::Segment).
@@ -26,9 +26,9 @@ pub struct OwnedSegment {
     pub build: BuildId,
 }
 
-/// See [`Entry`](super::Entry).
+/// See [`RawRecord`](super::RawRecord).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct OwnedEntry {
+pub struct OwnedRecord {
     /// Means something only inside one process.
     pub stack_id: u64,
     /// The MIB, in the order of [`Field::ALL`]. Its histogram is written as zeros.
@@ -46,23 +46,23 @@ impl OwnedDump {
             bias: segment.bias,
             build: BuildId(segment.build_id.to_vec()),
         });
-        let entries = dump.entries()?.map(|entry| {
-            entry.map(|entry| OwnedEntry {
-                stack_id: entry.stack_id,
-                fields: Field::ALL.map(|field| entry.mib.get(field)),
-                pcs: entry.pcs.iter().map(|pc| u64::from_le_bytes(*pc)).collect(),
+        let records = dump.records()?.map(|record| {
+            record.map(|record| OwnedRecord {
+                stack_id: record.stack_id,
+                fields: Field::ALL.map(|field| record.mib.get(field)),
+                pcs: record.pcs.iter().map(|pc| u64::from_le_bytes(*pc)).collect(),
             })
         });
         Ok(Self {
             version: dump.header.version,
             segments: segments.collect(),
-            entries: entries.collect::<Result<_, _>>()?,
+            records: records.collect::<Result<_, _>>()?,
         })
     }
 
     /// Moves every module by `distance`, as another run's address space would have it.
     pub fn relocate(&mut self, distance: u64) {
-        for pc in self.entries.iter_mut().flat_map(|entry| &mut entry.pcs) {
+        for pc in self.records.iter_mut().flat_map(|record| &mut record.pcs) {
             *pc = pc.wrapping_add(distance);
         }
         for segment in &mut self.segments {
@@ -84,21 +84,21 @@ impl OwnedDump {
             bytes.extend(build.0.iter().copied().chain([0; 32]).take(32));
         }
         let mibs = bytes.len() as u64;
-        put(&mut bytes, &[self.entries.len() as u64]);
-        for entry in &self.entries {
-            put(&mut bytes, &[entry.stack_id]);
-            let end = bytes.len() + self.mib_len(entry);
-            for (field, value) in Field::ALL.into_iter().zip(entry.fields) {
+        put(&mut bytes, &[self.records.len() as u64]);
+        for record in &self.records {
+            put(&mut bytes, &[record.stack_id]);
+            let end = bytes.len() + self.mib_len(record);
+            for (field, value) in Field::ALL.into_iter().zip(record.fields) {
                 bytes.extend(&value.to_le_bytes()[..field.width()]);
             }
             bytes.resize(end, 0);
         }
         bytes.resize(bytes.len().next_multiple_of(WORD), 0);
         let stacks = bytes.len() as u64;
-        put(&mut bytes, &[self.entries.len() as u64]);
-        for entry in &self.entries {
-            put(&mut bytes, &[entry.stack_id, entry.pcs.len() as u64]);
-            put(&mut bytes, &entry.pcs);
+        put(&mut bytes, &[self.records.len() as u64]);
+        for record in &self.records {
+            put(&mut bytes, &[record.stack_id, record.pcs.len() as u64]);
+            put(&mut bytes, &record.pcs);
         }
         let mut header = MAGIC.to_vec();
         put(&mut header, &[self.version, bytes.len() as u64, HEADER_LEN as u64, mibs, stacks]);
@@ -106,8 +106,8 @@ impl OwnedDump {
         bytes
     }
 
-    fn mib_len(&self, entry: &OwnedEntry) -> usize {
-        let histogram = entry.fields[Field::AccessHistogramSize as usize] as usize;
+    fn mib_len(&self, record: &OwnedRecord) -> usize {
+        let histogram = record.fields[Field::AccessHistogramSize as usize] as usize;
         match self.version {
             3 => COMMON_LEN,
             4 => FULL_LEN + 8 * histogram,

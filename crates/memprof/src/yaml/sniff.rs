@@ -77,7 +77,7 @@ mod tests {
             "---\n# MemProfSummary:\n---\n{}\n...\n",
             "---\nHeapProf",
             "--",
-            "MemprofProfile:\n  Summary:\n",
+            "MemprofProfile:\n  MemProfSummary:\n",
         ] {
             assert!(sniff(text.as_bytes()), "{text:?}");
         }

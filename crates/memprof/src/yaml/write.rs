@@ -11,7 +11,7 @@ use super::SUMMARY_HEADER;
 use super::quote::{quote, quote_in_flow};
 use super::read::is_guid_or_number;
 use crate::{
-    DataAccess, DataId, Field, Frame, FunctionNames, Guid, Jagged, Mib, Profile, Record,
+    DataAccess, DataId, Field, Frame, FunctionNames, Guid, Jagged, PortableMib, Profile, Record,
     SampledData, StackId,
 };
 
@@ -133,7 +133,7 @@ impl<'a> RecordPrinter<'a> {
         frames.try_for_each(|number| out.write_all(&self.frame_lines[number]))
     }
 
-    fn mib(&self, out: &mut impl Write, mib: Mib) -> io::Result<()> {
+    fn mib(&self, out: &mut impl Write, mib: PortableMib) -> io::Result<()> {
         if self.field_keys.is_empty() {
             return entry(out, "        ", "MemInfoBlock", "{}");
         }

@@ -79,7 +79,7 @@ fn errors_say_where_and_what() {
         assert!(message.contains(expected), "{to}: {message}");
     }
     assert!(error("---\nHeapProfileRecords: []\n").ends_with("the profile has no records"));
-    assert!(error("MemprofProfile:\n  Summary:\n").ends_with("give the dump itself"));
+    assert!(error("MemprofProfile:\n  MemProfSummary:\n").ends_with("give the dump itself"));
     let latin1_name = yaml::read(b"HeapProfileRecords: [GUID: \xe9t\xe9]").unwrap_err();
     assert!(latin1_name.message.ends_with("is not UTF-8"));
 }

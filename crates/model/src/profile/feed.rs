@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 use super::digest::content_digest;
 use crate::{
-    Allocator, Blindness, CallId, CallTraits, ContextId, Digest, Jagged, Losses, ModuleLoss,
-    NamedFrame, Run, Samples, Sink, Source, Step,
+    Allocator, CallId, CallTraits, ContextId, Digest, Jagged, Losses, ModuleLoss, NamedFrame,
+    NoFrameReason, Run, Samples, Sink, Source, Step,
 };
 use memfleet_memprof::{BuildId, Counters, Field};
 use memfleet_memprof::{Profile, Record, StackId};
@@ -189,7 +189,7 @@ fn bytes_of(profile: &Profile, row: u32) -> u128 {
 fn frameless(unattributed_bytes: u128) -> Losses {
     let loss = ModuleLoss {
         build: BuildId::default(),
-        cause: Blindness::NoDebugInfo,
+        cause: NoFrameReason::NoDebugInfo,
         name: None,
         unattributed_bytes,
         incomplete_bytes: 0,

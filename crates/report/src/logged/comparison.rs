@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use memfleet_memprof::build_log::{BuildLog, LoggedContext, LoggedSite, Outcome};
+use memfleet_memprof::build_log::{BuildLog, LoggedContext, LoggedHint, LoggedSite};
 use memfleet_memprof::{AllocType, ContextHash};
 use memfleet_merge::{LocationId, Program};
 use memfleet_model::ContextId;
@@ -101,8 +101,8 @@ impl Comparison {
     }
 
     /// A context's reported outcome.
-    pub fn outcome(&self, context: ContextId) -> Outcome {
-        self.logged(context).map_or(Outcome::Absent, |logged| logged.outcome)
+    pub fn outcome(&self, context: ContextId) -> LoggedHint {
+        self.logged(context).map_or(LoggedHint::Absent, |logged| logged.outcome)
     }
 
     /// A context's size in the log if it is reported cold, and otherwise 0.
@@ -135,7 +135,8 @@ impl Comparison {
                 _ => {}
             }
             if has_decisions {
-                let agreed = verdict.is_hinted_cold() == (self.outcome(context) == Outcome::Cold);
+                let agreed =
+                    verdict.is_hinted_cold() == (self.outcome(context) == LoggedHint::Cold);
                 self.all.add(agreed, bytes);
                 if is_cold {
                     self.cold.add(agreed, bytes);

@@ -4,20 +4,20 @@ mod comparison;
 
 pub use comparison::{Agreement, Comparison, Portion};
 use memfleet_memprof::AllocType;
-use memfleet_memprof::build_log::{self, BuildLog, LoggedContext, Outcome, Tally};
+use memfleet_memprof::build_log::{self, BuildLog, LogTally, LoggedContext, LoggedHint};
 use rayon::prelude::*;
 
 const CHUNK_BYTES: usize = 1 << 20;
 
 /// Reads one log in parallel. Merge the tallies of a build's logs, then finish them.
-pub fn read(text: &[u8]) -> Tally {
+pub fn read(text: &[u8]) -> LogTally {
     let chunks: Vec<_> = build_log::chunks(text, CHUNK_BYTES).collect();
     // Tables cost more to merge than to fill, so each thread keeps to one.
-    let tallies = chunks.into_iter().par_bridge().fold(Tally::default, |mut tally, chunk| {
+    let tallies = chunks.into_iter().par_bridge().fold(LogTally::default, |mut tally, chunk| {
         tally.read(chunk);
         tally
     });
-    tallies.reduce(Tally::default, Tally::merge)
+    tallies.reduce(LogTally::default, LogTally::merge)
 }
 
 /// A log's deduplicated totals, which need no profile.
@@ -64,11 +64,11 @@ impl LogTotals {
     fn add_context(&mut self, context: &LoggedContext) {
         let bytes = context.bytes.into();
         match context.outcome {
-            Outcome::Cold => self.cold.add(bytes),
-            Outcome::NotCold => self.not_cold.add(bytes),
-            Outcome::Absent => self.dropped.add(bytes),
+            LoggedHint::Cold => self.cold.add(bytes),
+            LoggedHint::NotCold => self.not_cold.add(bytes),
+            LoggedHint::Absent => self.dropped.add(bytes),
         }
-        if context.outcome == Outcome::NotCold && context.alloc_type == Some(AllocType::Cold) {
+        if context.outcome == LoggedHint::NotCold && context.alloc_type == Some(AllocType::Cold) {
             self.left_mixed.add(bytes);
         }
         if context.overruled {
@@ -87,5 +87,5 @@ impl LogTotals {
 
 /// Whether any decision comes with a context hash. LLVM 19's do not, nor do lines about matching.
 pub fn names_contexts(log: &BuildLog) -> bool {
-    log.contexts().iter().any(|context| context.outcome != Outcome::Absent)
+    log.contexts().iter().any(|context| context.outcome != LoggedHint::Absent)
 }

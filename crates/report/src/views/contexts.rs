@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use memfleet_memprof::build_log::Outcome;
+use memfleet_memprof::build_log::LoggedHint;
 use memfleet_memprof::{AllocType, ContextHash};
 use memfleet_model::ContextId;
 use rayon::prelude::*;
@@ -39,7 +39,7 @@ pub struct ContextRow {
     /// What the next build does with it.
     pub verdict: Verdict,
     /// What a real build did with it.
-    pub logged: Outcome,
+    pub logged: LoggedHint,
     /// What it amounts to.
     pub figures: Figures,
 }
@@ -64,7 +64,7 @@ impl ContextRow {
             caller: spot(analysis, callers[context.0 as usize]),
             runs: program.measurement(context).runs,
             verdict: analysis.verdict(context),
-            logged: analysis.comparison().map_or(Outcome::Absent, |log| log.outcome(context)),
+            logged: analysis.comparison().map_or(LoggedHint::Absent, |log| log.outcome(context)),
             figures: analysis.figures(context),
         };
         contexts.par_iter().map(row).collect()

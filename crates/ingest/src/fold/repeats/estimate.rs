@@ -1,10 +1,10 @@
-//! Works out how many blocks of a stack's entry are listed again in the next dump.
+//! Works out how many blocks of a stack's record are listed again in the next dump.
 //!
 //! Times and sizes prove the answer in the common cases. In the others it is estimated from how the
 //! total lifetime grows, to which every block that stays alive adds the interval.
 
 use memfleet_memprof::Field;
-use memfleet_memprof::raw::Mib;
+use memfleet_memprof::raw::RawMib;
 
 /// The runtime lists a larger block only once it is freed, unless it is over-aligned.
 const LARGEST_LISTED_LIVE: f64 = (128 * 1024 - 32) as f64;
@@ -12,7 +12,7 @@ const LARGEST_LISTED_LIVE: f64 = (128 * 1024 - 32) as f64;
 /// How much fuller or emptier than on average a batch or a queue may plausibly be at a dump.
 const SWING: f64 = 2.5;
 
-/// An entry's blocks, with times in milliseconds.
+/// A record's blocks, with times in milliseconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sighting {
     /// The position of its dump in the run.
@@ -31,7 +31,7 @@ pub(super) struct Sighting {
 }
 
 impl Sighting {
-    pub fn new(mib: Mib, dump: usize) -> Self {
+    pub fn new(mib: RawMib, dump: usize) -> Self {
         let get = |field| mib.get(field) as f64;
         Self {
             dump,
@@ -56,7 +56,7 @@ pub(super) struct DumpTime {
     pub end: f64,
 }
 
-/// How many blocks of an entry were in the stack's entry before.
+/// How many blocks of a record were in the stack's record before.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Repeats {
     All,
@@ -108,7 +108,7 @@ fn rests_at_dumps(sightings: &[Sighting], times: &[DumpTime]) -> bool {
     with_next.any(|(it, next)| next > it.dump + 1 && it.last_seen >= times[it.dump].earliest_start)
 }
 
-/// What a stack's other entries say.
+/// What a stack's other records say.
 #[derive(Default)]
 struct History {
     /// It repeats nothing.
@@ -121,7 +121,7 @@ struct History {
     hoards: bool,
     /// See [`Pair::mean_live`], for that interval.
     mean_live: Option<f64>,
-    /// The blocks that the earlier entry repeated.
+    /// The blocks that the earlier record repeated.
     repeated: f64,
 }
 
@@ -155,7 +155,7 @@ impl History {
         (pair.fewest() == 0.0 && (none_cut || self.rests_at_dumps)).then_some(0.0)
     }
 
-    /// The mean over the interval includes blocks that joined on the way, as the first entry's did.
+    /// The mean over the interval includes blocks that joined on the way, as the first record's did.
     fn survivors(&self, pair: &Pair) -> f64 {
         let at_first = self.first.total_lifetime / pair.interval();
         let joined = pair.mean_live() - self.mean_live.unwrap_or(at_first);
@@ -163,11 +163,11 @@ impl History {
     }
 }
 
-/// Two successive entries of a stack.
+/// Two successive records of a stack.
 struct Pair {
     earlier: Sighting,
     later: Sighting,
-    /// The earlier entry's dump.
+    /// The earlier record's dump.
     dumped: DumpTime,
 }
 
@@ -238,7 +238,7 @@ impl Pair {
         self.later.longest - self.earlier.longest >= (0.875 * self.interval() - 2.0).max(1.0)
     }
 
-    /// At a steady rate, with lifetime L, an entry has the blocks of `interval + L`. Those of L are
+    /// At a steady rate, with lifetime L, a record has the blocks of `interval + L`. Those of L are
     /// repeats, and as many are cut short at half their lifetime.
     fn queue_length(&self) -> f64 {
         let interval = self.interval();

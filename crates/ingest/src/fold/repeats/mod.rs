@@ -2,7 +2,7 @@
 //!
 //! A dump lists the blocks freed since the last one, and then every live block as if freed now. A
 //! block should count with its latest lifetime and accesses, so its copy is taken out of the earlier
-//! entry. No field says which blocks were live: `estimate` works it out from a stack's entries.
+//! record. No field says which blocks were live: `estimate` works it out from a stack's records.
 
 mod estimate;
 
@@ -12,31 +12,31 @@ use memfleet_memprof::{Counters, Field};
 use self::estimate::{DumpTime, Repeats, Sighting, repeats};
 use super::read::{Hit, Piece, ReadDump};
 
-/// The entries of a run's dumps, with each block in only the last that lists it.
+/// The records of a run's dumps, with each block in only the last that lists it.
 #[derive(Default)]
 pub(super) struct Corrected {
     /// Their `mib_offset` is twice the position in `counters`.
     pub hits: Vec<Hit>,
     pub counters: Vec<Counters>,
-    /// The most bytes that the estimated entries can have in common with their successors.
+    /// The most bytes that the estimated records can have in common with their successors.
     pub uncertain_bytes: u128,
 }
 
 impl Corrected {
     pub fn of(dumps: &[ReadDump]) -> Self {
         let times: Vec<_> = dumps.iter().map(time_of).collect();
-        let mut entries = Vec::new();
+        let mut records = Vec::new();
         for (position, read) in dumps.iter().enumerate() {
-            let entry = |&hit: &Hit| (read.dump.stack_id(hit.mib_offset), position, hit);
-            entries.extend(read.hits().map(entry));
+            let record = |&hit: &Hit| (read.dump.stack_id(hit.mib_offset), position, hit);
+            records.extend(read.hits().map(record));
         }
-        entries.sort_unstable_by_key(|&(stack, dump, hit)| (stack, dump, hit.mib_offset));
+        records.sort_unstable_by_key(|&(stack, dump, hit)| (stack, dump, hit.mib_offset));
 
         let (mut corrected, mut sightings) = (Self::default(), Vec::new());
         let mib = |&(_, dump, hit): &(u64, usize, Hit)| dumps[dump].dump.mib(hit.mib_offset);
-        for of_stack in entries.chunk_by(|a, b| a.0 == b.0) {
+        for of_stack in records.chunk_by(|a, b| a.0 == b.0) {
             sightings.clear();
-            sightings.extend(of_stack.iter().map(|entry| Sighting::new(mib(entry), entry.1)));
+            sightings.extend(of_stack.iter().map(|record| Sighting::new(mib(record), record.1)));
             let first = of_stack[0].2;
             for (pair, found) in of_stack.windows(2).zip(repeats(&sightings, &times)) {
                 corrected.push_rest(first, [0, 1].map(|it| mib(&pair[it]).counters()), found);
@@ -115,7 +115,7 @@ fn remainder(earlier: Counters, later: &Counters, repeats: Repeats) -> Option<Co
     Some(rest)
 }
 
-/// Blocks that are in both entries have sizes that both allow.
+/// Blocks that are in both records have sizes that both allow.
 fn repeated_bytes(earlier: &Counters, later: &Counters, blocks: u128) -> u128 {
     if blocks == later.usage.allocations {
         return later.usage.bytes;

@@ -7,7 +7,7 @@ const FOREVER: u32 = u32::MAX;
 /// A block's birth, death and size.
 type Life = (u32, u32, u32);
 
-/// The entry that the dump at `second` holds. Live blocks are entered last.
+/// The record that the dump at `second` holds. Live blocks are entered last.
 fn sighting(lives: &[Life], second: u32) -> Sighting {
     let now = 1000 * second;
     let listed = lives.iter().filter(|&&(born, died, _)| born <= now && died > now - 1000);

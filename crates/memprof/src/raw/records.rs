@@ -16,9 +16,9 @@ const UNPAIRED: RawError = RawError::Damaged("the MIBs and the stacks do not pai
 
 /// A MemInfoBlock, as the runtime wrote it.
 #[derive(Clone, Copy, Debug)]
-pub struct Mib<'a>(pub(super) &'a [u8; COMMON_LEN]);
+pub struct RawMib<'a>(pub(super) &'a [u8; COMMON_LEN]);
 
-impl Mib<'_> {
+impl RawMib<'_> {
     /// One field. The two histogram fields read as 0.
     #[inline(always)]
     pub fn get(self, field: Field) -> u64 {
@@ -41,31 +41,31 @@ impl Mib<'_> {
 
 /// The blocks that were allocated on one stack.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry<'a> {
+pub struct RawRecord<'a> {
     /// Means something only inside one process.
     pub stack_id: u64,
     /// Where the MIB starts in the dump: an even number below 2^31.
     pub mib_offset: u32,
     /// The counters.
-    pub mib: Mib<'a>,
+    pub mib: RawMib<'a>,
     /// Return addresses less one, little-endian, innermost first.
     pub pcs: &'a [[u8; WORD]],
 }
 
-/// The entries of a dump, in the order of its MIBs. It ends after the first error.
+/// The records of a dump, in the order of its MIBs. It ends after the first error.
 #[derive(Debug)]
-pub struct Entries<'a> {
+pub struct RawRecords<'a> {
     left: usize,
     mibs: &'a [u8],
     mibs_end: usize,
     stacks: &'a [[u8; WORD]],
     /// The runtime writes both sections in one order. Stacks wait here if a dump does not.
     passed: HashMap<u64, &'a [[u8; WORD]]>,
-    /// The bytes per histogram entry, in versions that have histograms.
+    /// The bytes per histogram record, in versions that have histograms.
     histogram_width: Option<usize>,
 }
 
-impl<'a> Entries<'a> {
+impl<'a> RawRecords<'a> {
     pub(super) fn new(dump: &Dump<'a>) -> Result<Self, RawError> {
         let (before_stacks, stacks) = dump.bytes.split_at(dump.header.stacks);
         let mibs = &before_stacks[dump.header.mibs..];
@@ -74,7 +74,7 @@ impl<'a> Entries<'a> {
             return Err(MIB_OVERRUN);
         }
         let (stacks, odd_bytes) = stacks[WORD..].as_chunks();
-        let entries = Self {
+        let records = Self {
             left: count as usize,
             mibs: &mibs[WORD..],
             mibs_end: dump.header.stacks,
@@ -89,18 +89,18 @@ impl<'a> Entries<'a> {
         if count != stack_count || !odd_bytes.is_empty() {
             return Err(UNPAIRED);
         }
-        entries.check_end().map(|()| entries)
+        records.check_end().map(|()| records)
     }
 
-    /// How many entries are left, if the dump is sound.
+    /// How many records are left, if the dump is sound.
     pub fn left(&self) -> usize {
         self.left
     }
 
     #[inline]
-    fn read(&mut self) -> Result<Entry<'a>, RawError> {
+    fn read(&mut self) -> Result<RawRecord<'a>, RawError> {
         let (id, rest) = self.mibs.split_first_chunk().ok_or(MIB_OVERRUN)?;
-        let mib = Mib(rest.first_chunk().ok_or(MIB_OVERRUN)?);
+        let mib = RawMib(rest.first_chunk().ok_or(MIB_OVERRUN)?);
         let len = match self.histogram_width {
             None => COMMON_LEN,
             Some(width) => {
@@ -113,7 +113,7 @@ impl<'a> Entries<'a> {
         let pcs = self.stack(stack_id)?;
         self.left -= 1;
         self.check_end()?;
-        Ok(Entry { stack_id, mib_offset: (self.mibs_end - rest.len()) as u32, mib, pcs })
+        Ok(RawRecord { stack_id, mib_offset: (self.mibs_end - rest.len()) as u32, mib, pcs })
     }
 
     #[inline]
@@ -145,7 +145,7 @@ impl<'a> Entries<'a> {
         Ok((id, pcs))
     }
 
-    /// After the last entry only padding may be left, or a count was wrong.
+    /// After the last record only padding may be left, or a count was wrong.
     #[inline]
     fn check_end(&self) -> Result<(), RawError> {
         if self.left == 0 && (self.mibs.len() >= 2 * WORD || !self.stacks.is_empty()) {
@@ -155,8 +155,8 @@ impl<'a> Entries<'a> {
     }
 }
 
-impl<'a> Iterator for Entries<'a> {
-    type Item = Result<Entry<'a>, RawError>;
+impl<'a> Iterator for RawRecords<'a> {
+    type Item = Result<RawRecord<'a>, RawError>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
