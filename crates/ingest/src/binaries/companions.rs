@@ -15,7 +15,7 @@ const SYSTEM_DEBUG: &str = "/usr/lib/debug";
 /// The places for the debug file of a stripped file, and for the code of a debug file.
 pub(super) fn other_halves(file: &Elf, id: &BuildId) -> Vec<PathBuf> {
     let hex = id.to_string();
-    let (fan, rest) = hex.split_at(2);
+    let (fan, rest) = hex.split_at_checked(2).unwrap_or_default();
     let in_tree = format!(".build-id/{fan}/{rest}.debug");
     let mut places = Vec::new();
     for path in spellings(&file.path) {

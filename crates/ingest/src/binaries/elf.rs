@@ -26,6 +26,10 @@ pub(crate) struct Section {
 }
 
 impl Section {
+    pub fn name(&self) -> &[u8] {
+        &self.name
+    }
+
     pub fn is_compressed(&self) -> bool {
         self.flags & u64::from(elf::SHF_COMPRESSED) != 0
     }
@@ -45,6 +49,10 @@ impl Elf {
         let sections = read_sections(&bytes)
             .map_err(|cause| io::Error::other(format!("it is cut short or damaged ({cause})")))?;
         Ok(Self { path: path.to_owned(), bytes, sections })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
     pub fn verify(&self) -> io::Result<()> {
@@ -103,6 +111,13 @@ impl Elf {
     /// The file name in `.gnu_debuglink`.
     pub fn debuglink(&self) -> Option<&[u8]> {
         Some(until_nul(self.content_of(".gnu_debuglink"))).filter(|name| !name.is_empty())
+    }
+
+    /// Whether the checksum in `.gnu_debuglink` is that of the file at `path`.
+    pub fn links_to(&self, path: &Path) -> bool {
+        let mut checksum = flate2::Crc::new();
+        Mapped::open(path).inspect(|bytes| checksum.update(bytes)).is_ok()
+            && self.content_of(".gnu_debuglink").ends_with(&checksum.sum().to_le_bytes())
     }
 
     pub fn symbols(&self) -> Symbols<'_> {

@@ -98,7 +98,7 @@ impl Places {
         places
     }
 
-    fn after(&self, lead: &str) -> String {
+    pub(crate) fn after(&self, lead: &str) -> String {
         let shown = self.0[..self.0.len().min(Self::SHOWN)].join(", ");
         match self.0.len() {
             0 => String::new(),

@@ -18,9 +18,10 @@ use memfleet_model::NoFrameReason;
 pub(crate) use self::companions::SplitPlaces;
 pub(crate) use self::elf::{Elf, Section};
 pub use self::error::{BinaryError, Places};
+use self::header::{Identity, identify};
 pub(crate) use self::parts::Parts;
 use self::search::{Catalog, build_name};
-use crate::Build;
+use crate::{Build, LinkedError};
 
 /// The ELF files that a user has pointed to, by build id.
 pub struct Binaries {
@@ -118,6 +119,24 @@ impl Binaries {
             _ if parts.first.is_none() => Ok(Err(NoFrameReason::NotFound)),
             _ => self.open(id, parts).map(Ok),
         }
+    }
+
+    /// Opens the executable or library at `path`, which need not be instrumented.
+    pub(crate) fn open_hinted(&self, path: &Path) -> Result<Build, LinkedError> {
+        let unreadable = |cause| LinkedError::Unreadable { path: path.into(), cause };
+        let file = Elf::open(path).map_err(unreadable)?;
+        let (Identity::Linked(id), true) = (identify(path).map_err(unreadable)?, file.has_code())
+        else {
+            return Err(LinkedError::NotLinked { path: path.into() });
+        };
+        let copies = self.catalog.builds.get(&id).map_or(&[][..], Vec::as_slice);
+        let mut parts = self.fetch_missing(&id, Parts::gather_hinted(&id, file.into(), copies));
+        if parts.dwarf.is_some() && parts.symbols.is_some() {
+            return Ok(self.open(&id, parts)?);
+        }
+        let searched = std::mem::take(&mut parts.searched).behind(&self.roots);
+        let stripped = LinkedError::Stripped { path: path.into(), searched };
+        Err(parts.failure.map_or(stripped, LinkedError::from))
     }
 
     /// The names of those `wanted` functions that any instrumented build here has.

@@ -16,6 +16,8 @@ pub(crate) struct Parts {
     pub code: Option<Arc<Elf>>,
     pub symbols: Option<Arc<Elf>>,
     pub instrumented: bool,
+    /// Whether its DWARF is read although it is not instrumented, as that of a hinted build is.
+    pub needs_dwarf: bool,
     /// Whether it is a run's main executable, and not a library.
     executable: bool,
     /// The first copy that could be opened.
@@ -32,7 +34,7 @@ impl Parts {
     pub(super) fn suffice(&self) -> bool {
         // A library must import the runtime, but an executable can hide it in its symbol table.
         let uninstrumented = !self.instrumented && (!self.executable || self.symbols.is_some());
-        self.code.is_some() && (self.dwarf.is_some() || uninstrumented)
+        self.code.is_some() && (self.dwarf.is_some() || (uninstrumented && !self.needs_dwarf))
     }
 
     /// Adds the files that the search found, then those that they lead to.
@@ -59,6 +61,22 @@ impl Parts {
         parts
     }
 
+    /// Starts from a hinted build's file, and looks for its debug file in `copies` and beside it.
+    pub(super) fn gather_hinted(id: &BuildId, file: Arc<Elf>, copies: &[PathBuf]) -> Self {
+        let mut parts = Self { needs_dwarf: true, ..Self::default() };
+        parts.copies.push(file.path.clone());
+        parts.take(&file);
+        for path in copies.iter().cloned().chain(companions::other_halves(&file, id)) {
+            if (parts.dwarf.is_none() || parts.symbols.is_none()) && !parts.copies.contains(&path) {
+                parts.searched.push(path.display());
+                if has_build_id(&path, id) && (!id.0.is_empty() || file.links_to(&path)) {
+                    parts.add(id, &path);
+                }
+            }
+        }
+        parts
+    }
+
     pub(super) fn add(&mut self, id: &BuildId, path: &Path) -> Option<Arc<Elf>> {
         self.copies.push(path.to_owned());
         let file = match Elf::open(path) {
@@ -69,6 +87,11 @@ impl Parts {
                 return None;
             }
         };
+        self.take(&file);
+        Some(file)
+    }
+
+    fn take(&mut self, file: &Arc<Elf>) {
         self.instrumented = self.instrumented || file.is_instrumented();
         for (part, present) in [
             (&mut self.dwarf, file.has_dwarf()),
@@ -80,7 +103,6 @@ impl Parts {
                 *part = Some(file.clone());
             }
         }
-        Some(file)
     }
 
     /// The files in use, the most telling first.

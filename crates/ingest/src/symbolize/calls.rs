@@ -14,7 +14,7 @@ use crate::binaries::Elf;
 /// The longest call, without its prefixes.
 const LONGEST_CALL: u64 = 7;
 
-pub(super) struct Code<'a> {
+pub(crate) struct Code<'a> {
     file: &'a Elf,
     text: Vec<Range<u64>>,
     offset_tables: Vec<Range<u64>>,
@@ -79,7 +79,7 @@ impl<'a> Code<'a> {
             || tables.any(|table| table.addresses.contains(&address))
     }
 
-    fn has_landing_pad(&self, address: u64) -> Option<bool> {
+    pub fn has_landing_pad(&self, address: u64) -> Option<bool> {
         let function = match self.unwinding.as_ref()?.function_at(address) {
             Err(gimli::Error::NoUnwindInfoForAddress) => return Some(false),
             function => function.ok()?,

@@ -28,7 +28,7 @@ use memfleet_memprof::BuildId;
 use memfleet_model::{CallTraits, NamedFrame, NoFrameReason};
 use rayon::prelude::*;
 
-use self::calls::Code;
+pub(crate) use self::calls::Code;
 use self::debug_info::DebugInfo;
 use crate::BinaryError;
 use crate::binaries::{Elf, Parts, SplitPlaces};
@@ -76,7 +76,7 @@ pub enum Resolved {
 /// An executable or shared library, with what has been read of its debug info.
 pub struct Build {
     id: BuildId,
-    parts: Parts,
+    pub(crate) parts: Parts,
     debug_info: Option<DebugInfo>,
 }
 
@@ -86,7 +86,7 @@ impl Build {
         parts: Parts,
         places: SplitPlaces,
     ) -> Result<Self, BinaryError> {
-        let file = parts.dwarf.clone().filter(|_| parts.instrumented);
+        let file = parts.dwarf.clone().filter(|_| parts.instrumented || parts.needs_dwarf);
         let mut build = Self { id, parts, debug_info: None };
         let opened = file.map(|file| DebugInfo::open(file, places)).transpose();
         build.debug_info = build.verified(opened)?;
@@ -113,6 +113,12 @@ impl Build {
         // Later batches bring few new addresses, and would hold all these pages for nothing.
         self.release();
         self.verified(resolved)
+    }
+
+    /// The frames at sorted addresses, and nothing that only a profiled build has.
+    pub(crate) fn frames(&self, addresses: &[u64]) -> Result<Vec<Resolved>, BinaryError> {
+        let none = || Ok(blind(addresses, NoFrameReason::NoDebugInfo));
+        self.verified(self.debug_info.as_ref().map_or_else(none, |it| it.resolve(addresses)))
     }
 
     /// The error for a run none of whose stacks gave a frame, for this reason.
