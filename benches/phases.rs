@@ -34,8 +34,8 @@ const MERGE_PARTS: [(&str, &[&str]); 3] =
 /// The YAML of more contexts takes gigabytes.
 const MAX_YAML_CONTEXTS: usize = 20_000;
 
-const EXPORT: export::Options =
-    export::Options { version: indexed::Version::V4, full_schema: false };
+const EXPORT: export::ExportOptions =
+    export::ExportOptions { version: indexed::Version::V4, full_schema: false };
 
 /// The benchmarks of one program.
 struct Group<'a>(BenchmarkGroup<'a, WallTime>);

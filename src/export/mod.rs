@@ -147,7 +147,8 @@ impl Export {
         } else {
             index.load(only(index, programs)?)?
         };
-        let options = export::Options { version: self.version, full_schema: self.full_schema };
+        let options =
+            export::ExportOptions { version: self.version, full_schema: self.full_schema };
         let name = &program.summary().name;
         notes.extend(export::omitted(&program, options).map(|it| format!("{name}: {it}")));
         let profile = export::export(&program, &self.thresholds, options);

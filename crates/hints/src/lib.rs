@@ -2,6 +2,7 @@
 
 pub mod advise;
 pub mod export;
+mod labels;
 mod llvm;
 mod prediction;
 

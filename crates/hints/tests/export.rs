@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memfleet_hints::export::{Options, export, function_names, omitted};
+use memfleet_hints::export::{ExportOptions, export, function_names, omitted};
 use memfleet_memprof::indexed::Version;
 use memfleet_memprof::{
     AllocType, Counters, Field, Frame, Guid, Profile, ProfileBuilder, Thresholds, Usage, yaml,
@@ -13,7 +13,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const V3: Options = Options { version: Version::V3, full_schema: false };
+const V3: ExportOptions = ExportOptions { version: Version::V3, full_schema: false };
 
 fn with_program<T>(builder: ProgramBuilder, inspect: impl FnOnce(&Program) -> T) -> T {
     let mut writer = IndexWriter::new(Vec::new()).unwrap();
@@ -30,7 +30,7 @@ fn merged(profiles: &[&Profile], weight: u64) -> ProgramBuilder {
     builder
 }
 
-fn exported(profiles: &[&Profile], options: Options) -> Profile {
+fn exported(profiles: &[&Profile], options: ExportOptions) -> Profile {
     with_program(merged(profiles, 1), |program| export(program, &Thresholds::default(), options))
 }
 
@@ -149,7 +149,7 @@ fn bytes_on_an_empty_stack_are_unattributed() {
 #[test]
 fn no_call_site_is_invented_for_a_profile_that_lists_none() {
     let profile = listed(&[("f", &[("f* g main", 1)])]);
-    assert!(call_sites(&exported(&[&profile], Options::default())).is_empty());
+    assert!(call_sites(&exported(&[&profile], ExportOptions::default())).is_empty());
 }
 
 #[test]
@@ -163,14 +163,14 @@ fn callees_go_by_cold_bytes_then_given_rank_then_all_bytes() {
     ];
     let profile = built(&contexts, &[("run", &["first", "unseen", "cold"])]);
     let expected = guids(&["colder", "cold", "first", "unseen", "large", "small"]);
-    assert_eq!(callees(&exported(&[&profile], Options::default()), "run", "run"), expected);
+    assert_eq!(callees(&exported(&[&profile], ExportOptions::default()), "run", "run"), expected);
     assert_eq!(callees(&exported(&[&profile], V3), "run", "run"), []);
 }
 
 #[test]
 fn every_inline_instance_of_a_call_lists_the_callees_of_all() {
     let profile = built(&[("a run* x", 1, true), ("b run* y", 2, true), ("c run:1", 3, true)], &[]);
-    let profile = exported(&[&profile], Options::default());
+    let profile = exported(&[&profile], ExportOptions::default());
     for (function, frames) in [("run", "run* x"), ("x", "run* x"), ("run", "run* y")] {
         assert_eq!(callees(&profile, function, frames), guids(&["b", "a"]));
     }
@@ -180,7 +180,7 @@ fn every_inline_instance_of_a_call_lists_the_callees_of_all() {
 fn recursion_does_not_count_a_callees_bytes_twice() {
     let profile =
         built(&[("again:1 run again run again run", 10, true), ("once run", 15, true)], &[]);
-    let profile = exported(&[&profile], Options::default());
+    let profile = exported(&[&profile], ExportOptions::default());
     assert_eq!(callees(&profile, "run", "run"), guids(&["once", "again"]));
 }
 
@@ -207,7 +207,8 @@ fn no_callee_is_derived_across_a_gap() {
     let steps = [Step::new(far, false), Step::new(run, true)];
     let context = builder.add_stacks(vec![Jagged::from_iter([steps])])[0];
     builder.add_runs(&[OneSample(Run { weight: 1, ..Run::default() }, [(context, 0)])]);
-    let profile = with_program(builder, |p| export(p, &Thresholds::default(), Options::default()));
+    let profile =
+        with_program(builder, |p| export(p, &Thresholds::default(), ExportOptions::default()));
     assert_eq!(callees(&profile, "run", "run"), guids(&["near"]));
 }
 
@@ -222,18 +223,19 @@ fn version_3_says_what_it_leaves_out() {
     let given = built(&[], &[("main", &["f"])]);
     let data = yaml::read(b"DataAccessProfiles: {KnownColdSymbols: [a, b]}").unwrap();
     assert_eq!(note(&[&derived], V3), None);
-    assert_eq!(note(&[&given, &data], Options::default()), None);
+    assert_eq!(note(&[&given, &data], ExportOptions::default()), None);
     let both = "the callee GUIDs of 1 call site and 2 data-access records";
     assert!(note(&[&given, &data], V3).unwrap().contains(both));
     assert!(exported(&[&data], V3).data_access().is_empty());
-    assert_eq!(exported(&[&data], Options::default()).data_access(), data.data_access());
+    assert_eq!(exported(&[&data], ExportOptions::default()).data_access(), data.data_access());
 }
 
 #[test]
 fn a_count_past_32_bits_keeps_its_type_and_size() {
     let thresholds = Thresholds::default();
     let builder = merged(&[&built(&[("f", 3, true)], &[])], 1 << 40);
-    let profile = with_program(builder, |program| export(program, &thresholds, Options::default()));
+    let profile =
+        with_program(builder, |program| export(program, &thresholds, ExportOptions::default()));
     let usage = profile.allocations().get(0).1.counters().usage;
     assert_eq!((usage.bytes, thresholds.classify(usage)), (3 << 40, AllocType::Cold));
 }
@@ -249,7 +251,7 @@ fn the_full_schema_and_names_come_through() {
     let profiles = ["MinSize: 4, MaxSize: 9", "MinSize: 6, MaxSize: 30", "TotalSize: 1"];
     let profiles = profiles.map(|fields| profile(fields).unwrap());
     with_program(merged(&profiles.each_ref(), 1), |program| {
-        let options = Options { full_schema: true, ..Options::default() };
+        let options = ExportOptions { full_schema: true, ..ExportOptions::default() };
         let profile = export(program, &Thresholds::default(), options);
         let mib = profile.allocations().get(0).1;
         assert_eq!([Field::MinSize, Field::MaxSize].map(|f| mib.get(f)), [Some(4), Some(30)]);
@@ -277,7 +279,7 @@ fn check_sum(contexts: &[(Vec<Frame>, u32, bool)], split: usize) {
     };
     let (one, other) = contexts.split_at(split.min(contexts.len()));
     let (sum, expected) =
-        (exported(&[&build(one), &build(other)], Options::default()), build(contexts));
+        (exported(&[&build(one), &build(other)], ExportOptions::default()), build(contexts));
     assert_eq!(allocation_sites(&sum), allocation_sites(&expected));
     assert!(call_sites(&sum).keys().eq(call_sites(&expected).keys()));
     assert_eq!(sum.summary(), expected.summary());

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use memfleet::hints::export::{self, Options};
+use memfleet::hints::export::{self, ExportOptions};
 use memfleet::memprof::indexed::Version;
 use memfleet::memprof::{FunctionNames, Profile, yaml};
 use memfleet::report::names::printable;
@@ -90,7 +90,8 @@ impl Args {
         let export = Export { programs: self.program.iter().cloned().collect(), ..Export::to("-") };
         let program = index.load(export.only_program(index)?)?;
         // llvm-profdata prints every counter of a dump.
-        let options = Options { version: Version::V4, full_schema: kind == Some(InputKind::Dumps) };
+        let options =
+            ExportOptions { version: Version::V4, full_schema: kind == Some(InputKind::Dumps) };
         let profile = export::export(&program, &self.thresholds.get(), options);
         let names: Option<FunctionNames> = self.names.then(|| export::function_names(&program));
         Ok(yaml::write(&profile, names.as_ref(), out)?)

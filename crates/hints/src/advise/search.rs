@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use memfleet_memprof::Thresholds;
 use rayon::prelude::*;
 
-use super::{Choice, Setting};
+use super::setting::{Choice, Setting};
 use crate::prediction::{Guess, Sweep, Trials};
 
 /// The coarse grid, most telling values first.

@@ -4,7 +4,7 @@ use memfleet_memprof::{Frame, Guid, Record};
 use memfleet_merge::{FrameId, LocationId, Program};
 use memfleet_model::{CallId, Jagged};
 
-pub(super) struct Calls {
+pub(super) struct CallFrames {
     frames: Vec<Frame>,
     frame_numbers: Jagged<u32>,
     /// Sorted. A function's position here is the number of its record.
@@ -16,7 +16,7 @@ pub(super) struct Calls {
     ends: Vec<(LocationId, Guid)>,
 }
 
-impl Calls {
+impl CallFrames {
     pub(super) fn of(program: &Program) -> Self {
         let function = |location| program.location(location).function;
         let mut functions = Vec::new();
@@ -47,7 +47,7 @@ impl Calls {
         Self { frames, frame_numbers, functions, records, outer_records, ends }
     }
 
-    /// A record for each function, in the order that [`Calls::records`] numbers them.
+    /// A record for each function, in the order that [`CallFrames::records`] numbers them.
     pub(super) fn empty_records(&self) -> Vec<Record> {
         self.functions.iter().map(|&function| Record { function, ..Record::default() }).collect()
     }
@@ -57,7 +57,7 @@ impl Calls {
         (self.frame_numbers.len(), self.frame_numbers.items().len())
     }
 
-    /// The frames that [`Calls::frame_numbers`] refers to.
+    /// The frames that [`CallFrames::frame_numbers`] refers to.
     pub(super) fn into_frames(self) -> Vec<Frame> {
         self.frames
     }

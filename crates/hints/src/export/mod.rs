@@ -1,32 +1,31 @@
 //! A program as the profile that clang reads.
 //!
-//! Each shard is already a trie, so it becomes a piece of LLVM's stack array on its own, along with
-//! its allocations, its share of the summary and the bytes behind its calls. The serial finish
-//! joins the pieces in order, and lists each context and call site under its functions.
+//! Each shard is already a trie, so it becomes a part of LLVM's stack array on its own, along with
+//! its allocations and its share of the summary. The serial finish joins the parts in order, and
+//! lists each context and call site under its functions.
 
 mod callees;
 mod calls;
-mod piece;
+mod part;
 
 use std::fmt;
 
 use memfleet_memprof::indexed::Version;
-use memfleet_memprof::{
-    CallSite, FunctionNames, Profile, Record, Schema, StackArray, Stacks, Thresholds,
-};
+use memfleet_memprof::{CallSite, FunctionNames, Profile, Record, StackArray, Stacks, Thresholds};
 use memfleet_merge::{LocationId, Program};
 use memfleet_model::{CallId, CallTraits};
 use rayon::prelude::*;
 
 pub(crate) use self::callees::Callees;
-use self::calls::Calls;
-use self::piece::Piece;
+use self::calls::CallFrames;
+use self::part::ProfilePart;
+use crate::labels::LabelTable;
 
 const SHARDS_PER_THREAD: usize = 3;
 
 /// What an export holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Options {
+pub struct ExportOptions {
     /// Version 3 has neither callees nor data-access records.
     pub version: Version,
     /// Whether to keep every counter, and not just the four that the compiler reads.
@@ -59,7 +58,7 @@ impl fmt::Display for Omitted {
 }
 
 /// What an export of `program` with these options leaves out, if anything.
-pub fn omitted(program: &Program, options: Options) -> Option<Omitted> {
+pub fn omitted(program: &Program, options: ExportOptions) -> Option<Omitted> {
     let data = program.data_access();
     let calls = (0..program.calls() as u32).map(|call| program.call(CallId(call)));
     let omitted = Omitted {
@@ -83,21 +82,22 @@ pub fn function_names(program: &Program) -> FunctionNames {
 }
 
 /// The profile of `program`. The thresholds decide the summary and the order of callees.
-pub fn export(program: &Program, thresholds: &Thresholds, options: Options) -> Profile {
-    let calls = Calls::of(program);
-    let mut whole = Piece::with_room_for(program.shards(), &calls, options);
-    // A few at a time, so that the next pieces reuse the memory of those that are joined.
+pub fn export(program: &Program, thresholds: &Thresholds, options: ExportOptions) -> Profile {
+    let (calls, labels) = (CallFrames::of(program), LabelTable::new(program, thresholds));
+    let mut whole = ProfilePart::with_room_for(program.shards(), &calls, options.full_schema);
+    // A few at a time, so that the next parts reuse the memory of those that are joined.
     for shards in program.shards().chunks(SHARDS_PER_THREAD * rayon::current_num_threads()) {
-        let piece = |shard| Piece::of(program, shard, &calls, thresholds, options);
-        let pieces: Vec<_> = shards.par_iter().map(piece).collect();
-        pieces.iter().for_each(|piece| whole.append(piece));
+        let part = |shard| ProfilePart::of(program, shard, &calls, &labels, options.full_schema);
+        let parts: Vec<_> = shards.par_iter().map(part).collect();
+        parts.iter().for_each(|part| whole.append(part));
     }
-    let Piece { mut array, allocations, summary, callee_bytes } = whole;
+    let ProfilePart { mut array, allocations, summary } = whole;
 
     let mut records = calls.empty_records();
     list_contexts(program, &calls, &mut records);
     let is_4 = options.version == Version::V4;
-    let callees = if is_4 { Callees::rank(program, &callee_bytes) } else { Callees::default() };
+    let callees =
+        if is_4 { Callees::with_frames(program, &labels, &calls) } else { Callees::default() };
     list_call_sites(program, &calls, &callees, &mut array, &mut records);
     records.retain(|record| !record.allocations.is_empty() || !record.call_sites.is_empty());
 
@@ -106,14 +106,8 @@ pub fn export(program: &Program, thresholds: &Thresholds, options: Options) -> P
         .with_data_access(if is_4 { program.data_access().clone() } else { Default::default() })
 }
 
-impl Options {
-    fn schema(self) -> Schema {
-        if self.full_schema { Schema::full() } else { Schema::default() }
-    }
-}
-
 /// Lists each context once under each function of its first physical call.
-fn list_contexts(program: &Program, calls: &Calls, records: &mut [Record]) {
+fn list_contexts(program: &Program, calls: &CallFrames, records: &mut [Record]) {
     for shard in program.shards() {
         for context in shard.context_ids() {
             for &record in calls.records(shard.node(shard.leaf(context)).step.call()) {
@@ -125,7 +119,7 @@ fn list_contexts(program: &Program, calls: &Calls, records: &mut [Record]) {
 
 fn list_call_sites(
     program: &Program,
-    calls: &Calls,
+    calls: &CallFrames,
     callees: &Callees,
     array: &mut StackArray,
     records: &mut [Record],

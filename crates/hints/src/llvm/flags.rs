@@ -19,7 +19,7 @@ const COLD_HINT_VALUE: &str = "-cold-new-hint-value=0";
 const REPORT: &str = "-memprof-report-hinted-sizes";
 
 pub fn compile_flags(thresholds: &Thresholds, profile: Option<&str>) -> Vec<String> {
-    let mut options = Options::new(thresholds);
+    let mut options = ChangedOptions::new(thresholds);
     options.add("ave-lifetime-cold-threshold", |it| it.ave_lifetime_cold_threshold);
     options.add("lifetime-access-density-cold-threshold", |it| {
         it.lifetime_access_density_cold_threshold
@@ -43,7 +43,7 @@ pub fn compile_flags(thresholds: &Thresholds, profile: Option<&str>) -> Vec<Stri
 }
 
 pub fn link_flags(thresholds: &Thresholds) -> Vec<String> {
-    let mut options = Options::new(thresholds);
+    let mut options = ChangedOptions::new(thresholds);
     options.add("cloning-cold-threshold", |it| it.cloning_cold_threshold);
     options.add("top-n-important", |it| it.top_n_important);
     options.add("fixup-important", |it| it.fixup_important);
@@ -55,12 +55,12 @@ pub fn link_flags(thresholds: &Thresholds) -> Vec<String> {
 }
 
 /// Collects the `-memprof-*` options that differ from LLVM's defaults.
-struct Options<'a> {
+struct ChangedOptions<'a> {
     thresholds: &'a Thresholds,
     changed: Vec<String>,
 }
 
-impl<'a> Options<'a> {
+impl<'a> ChangedOptions<'a> {
     fn new(thresholds: &'a Thresholds) -> Self {
         Self { thresholds, changed: vec![] }
     }

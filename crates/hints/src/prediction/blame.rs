@@ -1,25 +1,25 @@
-//! Finds what keeps a cold entry from a clone of its own.
+//! Finds what keeps a cold MIB from a clone of its own.
 
 use memfleet_memprof::Guid;
 use memfleet_merge::Program;
 use memfleet_model::{ContextId, Step};
 
-use super::calls::Calls;
-use super::inlining::Inlining;
-use super::{Blocker, Reason};
+use super::verdict::{Blocker, Reason};
+use crate::llvm::call_sites::CallSites;
+use crate::llvm::inlining::Inlining;
 
 /// A context's physical calls from the allocation up to the one that holds its deciding frame.
-pub(super) struct Path<'a> {
-    calls: &'a Calls,
+pub(super) struct DecidingPath<'a> {
+    calls: &'a CallSites,
     deciding_frame: usize,
     /// Each with the place of its first frame.
     steps: Vec<(Step, usize)>,
 }
 
-impl<'a> Path<'a> {
+impl<'a> DecidingPath<'a> {
     pub fn new(
         program: &Program,
-        calls: &'a Calls,
+        calls: &'a CallSites,
         context: ContextId,
         deciding_frame: usize,
     ) -> Self {
@@ -38,7 +38,7 @@ impl<'a> Path<'a> {
         functions.filter(|&function| seen.insert(function)).collect()
     }
 
-    /// Why the link leaves a cold entry with this path mixed.
+    /// Why the link leaves a cold MIB with this path mixed.
     pub fn obstacle(&self, inlining: &Inlining) -> (Reason, Option<Blocker>) {
         let blocked = self.steps.windows(2).find_map(|pair| {
             let (step, frame) = pair[1];

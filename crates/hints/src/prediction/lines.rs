@@ -7,9 +7,9 @@ use memfleet_merge::Program;
 use memfleet_model::ContextId;
 use rayon::prelude::*;
 
-use super::Prediction;
-use super::outcome::{Compiled, Line};
-use super::types::Level;
+use super::judge::Prediction;
+use crate::llvm::reports::{Compiled, SettlingLine};
+use crate::llvm::types::MaxColdPercent;
 
 /// Contexts are hashed and formatted in parallel, this many to a task.
 const CONTEXTS_PER_TASK: usize = 1024;
@@ -46,7 +46,7 @@ fn write_line(
     out: &mut Vec<u8>,
 ) -> io::Result<()> {
     let verdict = prediction.verdict(context);
-    let (Some(_), Some((_, _, outcome))) = (verdict.hint, prediction.place(context)) else {
+    let (Some(_), Some((_, _, report))) = (verdict.hint, prediction.place(context)) else {
         return Ok(());
     };
     let (hash, size) = (program.context_hash(context), program.usage(context).narrowed().bytes);
@@ -57,28 +57,32 @@ fn write_line(
             "MemProf hinting: Total size for {kind}full allocation context hash {hash}{detail}: {size}"
         )
     };
-    match outcome.line(cold, prediction.thresholds().cloning_cold_threshold) {
-        Line::Compiled(Compiled::Silent | Compiled::Lost) => Ok(()),
-        Line::Compiled(Compiled::Pruned) => sized(out, "pruned non-cold ", format_args!("")),
-        Line::Compiled(Compiled::Discarded(bits)) => {
+    match report.line(cold, prediction.thresholds().cloning_cold_threshold) {
+        SettlingLine::Compiled(Compiled::Silent | Compiled::Lost) => Ok(()),
+        SettlingLine::Compiled(Compiled::Pruned) => {
+            sized(out, "pruned non-cold ", format_args!(""))
+        }
+        SettlingLine::Compiled(Compiled::Discarded(bits)) => {
             let percent = f32::from_bits(bits);
             sized(out, "discarded non-cold ", format_args!(" for {percent:5.2}% cold bytes"))
         }
-        Line::Compiled(Compiled::Dominant) if cold => {
+        SettlingLine::Compiled(Compiled::Dominant) if cold => {
             sized(out, "", format_args!(" and dominant alloc type cold"))
         }
-        Line::Compiled(Compiled::Dominant) => sized(out, "ignored non-cold ", format_args!("")),
-        Line::Compiled(Compiled::Single(hint)) if hint != verdict.alloc_type => {
+        SettlingLine::Compiled(Compiled::Dominant) => {
             sized(out, "ignored non-cold ", format_args!(""))
         }
-        Line::Compiled(Compiled::Single(hint) | Compiled::Inlined(hint)) => {
+        SettlingLine::Compiled(Compiled::Single(hint)) if hint != verdict.alloc_type => {
+            sized(out, "ignored non-cold ", format_args!(""))
+        }
+        SettlingLine::Compiled(Compiled::Single(hint) | Compiled::Inlined(hint)) => {
             sized(out, "", format_args!(" and single alloc type {}", hint.name()))
         }
-        Line::Linked(linked) => {
+        SettlingLine::Linked(linked) => {
             let before = if cold { "Cold" } else { "NotCold" };
             let (after, mark) = match linked.level {
-                Level::ALWAYS => ("Cold", ""),
-                Level::NEVER => ("NotCold", ""),
+                MaxColdPercent::ALWAYS => ("Cold", ""),
+                MaxColdPercent::NEVER => ("NotCold", ""),
                 _ if verdict.is_hinted_cold() => {
                     ("NotColdCold", " marked Cold due to cold byte percent")
                 }

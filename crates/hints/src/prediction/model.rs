@@ -2,33 +2,33 @@
 
 use memfleet_memprof::Thresholds;
 use memfleet_merge::Program;
-use memfleet_model::ContextId;
 use rayon::prelude::*;
 
-use super::ClonedFunction;
-use super::calls::Calls;
-use super::graph::{LinkEntry, LinkInput, link};
-use super::inlining::Inlining;
-use super::matching::{Entry, Matched, Undecided, match_site};
-use super::outcome::{Linked, Outcome, spread};
-use super::trie::{Sample, Trie, build_tries};
+use crate::export::Callees;
+use crate::labels::LabelTable;
+use crate::llvm::call_sites::CallSites;
+use crate::llvm::graph::{ClonedFunction, LinkInput, MibInfo, link};
+use crate::llvm::inlining::Inlining;
+use crate::llvm::matching::{Matched, TrimmedMib, Undecided, match_site};
+use crate::llvm::reports::{Linked, NodeReport, spread};
+use crate::llvm::trie::{CallStackTrie, build_tries};
 
-/// All that the percentage thresholds do not change, so that many can be tried on it.
+/// The part of a prediction that no percentage threshold changes, so that builds can share it.
 pub(super) struct Model {
-    /// By context.
-    pub samples: Vec<Sample>,
-    pub calls: Calls,
-    pub tries: Vec<Trie>,
+    pub labels: LabelTable,
+    pub calls: CallSites,
+    pub tries: Vec<CallStackTrie>,
 }
 
 /// The result of one build.
-pub(super) struct Build {
-    /// By trie and node.
-    pub outcomes: Vec<Vec<Outcome>>,
+pub(super) struct SimulatedBuild {
+    /// For each trie, what the log says of each of its nodes.
+    pub reports: Vec<Vec<NodeReport>>,
     pub clones: Vec<ClonedFunction>,
+    pub cut_short: bool,
 }
 
-impl Build {
+impl SimulatedBuild {
     pub fn clone_count(&self) -> u64 {
         self.clones.iter().map(|function| u64::from(function.copies)).sum()
     }
@@ -37,26 +37,18 @@ impl Build {
 impl Model {
     /// Of `thresholds`, only those that classify contexts are used.
     pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
-        let sample = |context| {
-            let measured = program.measurement(ContextId(context));
-            Sample {
-                alloc_type: thresholds.classify(measured.usage),
-                hintable: measured.hintable_bytes > 0 || measured.usage.bytes == 0,
-                bytes: measured.usage.bytes,
-            }
-        };
-        let samples: Vec<_> = (0..program.contexts() as u32).into_par_iter().map(sample).collect();
-        let calls = Calls::new(program, thresholds);
-        Self { tries: build_tries(program, &calls, &samples), samples, calls }
+        let labels = LabelTable::new(program, thresholds);
+        let calls = CallSites::new(program, &Callees::of(program, &labels));
+        Self { tries: build_tries(program, &calls, &labels), labels, calls }
     }
 
     /// Compiles and links. The outcomes hold for every cloning threshold.
-    pub fn build(&self, inlining: &Inlining, thresholds: &Thresholds) -> Build {
+    pub fn build(&self, inlining: &Inlining, thresholds: &Thresholds) -> SimulatedBuild {
         let sites: Vec<Matched> = (self.tries.par_iter())
-            .map(|trie| match_site(trie, inlining, &self.samples, thresholds))
+            .map(|trie| match_site(trie, inlining, &self.labels, thresholds))
             .collect();
-        let (mut outcomes, undecided): (Vec<_>, Vec<_>) =
-            sites.into_iter().map(|site| (site.outcomes, site.undecided)).unzip();
+        let (mut reports, undecided): (Vec<_>, Vec<_>) =
+            sites.into_iter().map(|site| (site.reports, site.undecided)).unzip();
         let mut allocations: Vec<(usize, &Undecided)> = (undecided.iter().enumerate())
             .flat_map(|(trie, copies)| copies.iter().map(move |copy| (trie, copy)))
             .collect();
@@ -64,15 +56,15 @@ impl Model {
         allocations.sort_by_key(|(_, allocation)| self.calls.function(allocation.call));
 
         let linked = link(&self.link_input(&allocations, inlining), &self.calls, thresholds);
-        let entries = (allocations.iter())
-            .flat_map(|&(trie, allocation)| allocation.entries.iter().map(move |at| (trie, at)));
-        for ((trie, entry), (number, level)) in entries.zip((1..).zip(linked.levels)) {
-            for &member in &entry.members {
-                outcomes[trie][member].add_linked(Some(Linked { level, number }));
+        let mibs = (allocations.iter())
+            .flat_map(|&(trie, allocation)| allocation.mibs.iter().map(move |at| (trie, at)));
+        for ((trie, mib), (number, level)) in mibs.zip((1..).zip(linked.levels)) {
+            for &member in &mib.members {
+                reports[trie][member].add_linked(Some(Linked { level, number }));
             }
         }
-        self.tries.par_iter().zip(&mut outcomes).for_each(|(trie, nodes)| spread(trie, nodes));
-        Build { outcomes, clones: linked.clones }
+        self.tries.par_iter().zip(&mut reports).for_each(|(trie, nodes)| spread(trie, nodes));
+        SimulatedBuild { reports, clones: linked.clones, cut_short: linked.cut_short }
     }
 
     fn link_input(&self, allocations: &[(usize, &Undecided)], inlining: &Inlining) -> LinkInput {
@@ -82,12 +74,12 @@ impl Model {
         for (allocation, &(trie, undecided)) in allocations.iter().enumerate() {
             let trie = &self.tries[trie];
             input.allocations.push(undecided.call);
-            for entry @ &Entry { node, cold, .. } in &undecided.entries {
-                input.entries.push(LinkEntry { allocation, cold, bytes: entry.bytes(trie) });
-                stack.push(trie.label(node)[0]);
+            for mib @ &TrimmedMib { node, cold, .. } in &undecided.mibs {
+                input.mibs.push(MibInfo { allocation, cold, bytes: mib.bytes(trie) });
+                stack.push(trie.frames(node)[0]);
                 for inner in trie.path_to_root(node).skip(1).take_while(|&at| at != undecided.node)
                 {
-                    stack.extend(trie.label(inner).iter().rev());
+                    stack.extend(trie.frames(inner).iter().rev());
                 }
                 stack.dedup();
                 input.stacks.push(stack.drain(..).rev());

@@ -4,9 +4,10 @@ use memfleet_memprof::Thresholds;
 use memfleet_merge::Program;
 use memfleet_model::CodeSize;
 
-use super::inlining::{Inlining, LIKELY_LIMIT};
 use super::model::Model;
-use super::types::{Bytes, Level};
+use crate::labels::BytesByType;
+use crate::llvm::inlining::{Inlining, LIKELY_LIMIT};
+use crate::llvm::types::MaxColdPercent;
 
 /// What the early inliner is supposed to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +24,7 @@ impl Guess {
 
 /// What a build comes to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Totals {
+pub struct BuildTotals {
     /// Cold bytes that are hinted cold.
     pub cold_hinted: u128,
     /// What the log totals as hinted cold, which includes bytes that are not cold.
@@ -35,7 +36,7 @@ pub struct Totals {
 }
 
 /// One build's totals at each cloning threshold from 0 to 100.
-pub(crate) type Sweep = [Totals; 101];
+pub(crate) type Sweep = [BuildTotals; 101];
 
 /// A program with its contexts classified and its tries built.
 pub(crate) struct Trials {
@@ -53,8 +54,8 @@ impl Trials {
     }
 
     /// The bytes of all contexts.
-    pub fn bytes(&self) -> Bytes {
-        self.model.samples.iter().map(|sample| Bytes::of(sample.bytes, sample.is_cold())).sum()
+    pub fn bytes(&self) -> BytesByType {
+        self.model.labels.0.iter().map(|label| label.bytes_by_type()).sum()
     }
 
     /// About how many frames the link has to follow in one build.
@@ -66,14 +67,14 @@ impl Trials {
     pub fn sweep(&self, thresholds: &Thresholds, guess: Guess) -> Sweep {
         let build = self.model.build(&self.inlinings[guess as usize], thresholds);
         let (mut cold, mut logged, mut wrongly) = <(ByLevel, ByLevel, ByLevel)>::default();
-        for (trie, outcomes) in self.model.tries.iter().zip(&build.outcomes) {
-            for (node, outcome) in trie.nodes.iter().zip(outcomes) {
-                cold.add(outcome.hinted_level(true), node.own_bytes.cold);
-                logged.add(outcome.hinted_level(false), node.own_bytes.not_cold);
-                wrongly.add(outcome.wrongly_cold_level(), node.own_bytes.not_cold);
+        for (trie, reports) in self.model.tries.iter().zip(&build.reports) {
+            for (node, report) in trie.nodes.iter().zip(reports) {
+                cold.add(report.hinted_level(true), node.own_bytes.cold);
+                logged.add(report.hinted_level(false), node.own_bytes.not_cold);
+                wrongly.add(report.wrongly_cold_level(), node.own_bytes.not_cold);
             }
         }
-        std::array::from_fn(|threshold| Totals {
+        std::array::from_fn(|threshold| BuildTotals {
             cold_hinted: cold.reaching(threshold),
             logged_cold: cold.reaching(threshold).saturating_add(logged.reaching(threshold)),
             wrongly_cold: wrongly.reaching(threshold),
@@ -92,7 +93,7 @@ impl Default for ByLevel {
 }
 
 impl ByLevel {
-    fn add(&mut self, level: Level, bytes: u128) {
+    fn add(&mut self, level: MaxColdPercent, bytes: u128) {
         if let Some(percent) = level.percent() {
             self.0[percent] = self.0[percent].saturating_add(bytes);
         }

@@ -217,17 +217,6 @@ pub struct Blocker {
     pub frame: usize,
 }
 
-/// A function that the link copies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ClonedFunction {
-    /// The function.
-    pub function: Guid,
-    /// A location in it, by which to look up its name.
-    pub location: LocationId,
-    /// How many copies are made, the original not counted.
-    pub copies: u32,
-}
-
 /// A node of a site's trie: a run of frames that the same contexts share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TrieNode<'a> {

@@ -24,23 +24,33 @@ pub(super) struct Summary<'a> {
     pub format: Format,
     pub funnels: Vec<Funnel>,
     logs: Vec<LogSection>,
+    model_warnings: Vec<String>,
 }
 
 impl<'a> Summary<'a> {
     pub fn new(report: Report<'a>, view: View, format: Format) -> Self {
-        Self { report, view, format, funnels: Vec::new(), logs: Vec::new() }
+        Self {
+            report,
+            view,
+            format,
+            funnels: Vec::new(),
+            logs: Vec::new(),
+            model_warnings: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, analysis: &Analysis) {
         self.funnels.push(Funnel::of(analysis));
+        self.model_warnings.extend(analysis.prediction().warning(analysis.name()));
         let log = self.report.logs.get(&**analysis.name()).zip(analysis.comparison());
         self.logs.extend(log.map(|(log, comparison)| LogSection::new(analysis, log, comparison)));
     }
 
-    /// What a table would say of the logs, and other formats have no place for.
+    /// What a table would say of the logs but this format cannot, and where the model gave up.
     pub fn warnings(&self) -> Vec<String> {
         let untold = self.logs.iter().filter(|_| !matches!(self.format, Format::Table { .. }));
-        untold.flat_map(|log| of_program(log.program(), log.warnings())).collect()
+        let untold = untold.flat_map(|log| of_program(log.program(), log.warnings()));
+        untold.chain(self.model_warnings.iter().cloned()).collect()
     }
 
     fn total(&self) -> Figures {

@@ -6,36 +6,36 @@
 
 use std::ops::Range;
 
-use memfleet_memprof::AllocType;
 use memfleet_merge::{LocationId, Program, Shard};
 use memfleet_model::{CallId, ContextId};
 use rayon::prelude::*;
 
-use super::calls::Calls;
-use super::types::{Bytes, Types};
+use super::call_sites::CallSites;
+use super::types::AllocTypes;
+use crate::labels::{BytesByType, LabelTable};
 
 /// A node's place in its trie. Nodes are in pre-order, so a subtree is a range of them.
-pub(super) type NodeId = usize;
+pub(crate) type TrieIndex = usize;
 
 /// A run of frames that the same contexts share.
 #[derive(Debug)]
-pub(super) struct Node {
+pub(crate) struct StackNode {
     /// The root is its own parent.
-    pub parent: NodeId,
+    pub parent: TrieIndex,
     /// One past the last node of its subtree.
-    pub end: NodeId,
+    pub end: TrieIndex,
     /// The place of its first frame in a context.
     pub first_frame: usize,
-    pub types: Types,
+    pub types: AllocTypes,
     /// Whether a hintable allocation's frames end here or above.
     pub hintable: bool,
     /// The bytes of the contexts that go no further down the trie.
-    pub own_bytes: Bytes,
+    pub own_bytes: BytesByType,
     /// The bytes of all contexts that pass it.
-    pub bytes: Bytes,
-    /// The same, less the contexts that end at a mixed node.
-    pub entry_bytes: Bytes,
-    label: Range<u32>,
+    pub bytes: BytesByType,
+    /// The bytes of those that get an MIB, which a context that ends at a mixed node does not.
+    pub mib_bytes: BytesByType,
+    frames: Range<u32>,
     /// The node's own contexts come first.
     contexts: Range<u32>,
     own_contexts: u32,
@@ -46,104 +46,93 @@ pub(super) struct Node {
 /// Every frame of an allocating call has a node to itself, mixed or not, so that each inlined
 /// copy of the allocation is a subtree.
 #[derive(Debug)]
-pub(super) struct Trie {
-    pub nodes: Vec<Node>,
+pub(crate) struct CallStackTrie {
+    pub nodes: Vec<StackNode>,
     /// The hintable allocating calls, and the node of each one's outermost frame, in pre-order.
-    pub allocations: Vec<(NodeId, CallId)>,
-    labels: Vec<LocationId>,
+    pub allocations: Vec<(TrieIndex, CallId)>,
+    locations: Vec<LocationId>,
     contexts: Vec<ContextId>,
 }
 
-impl Trie {
+impl CallStackTrie {
     pub fn site(&self) -> LocationId {
-        self.labels[0]
+        self.locations[0]
     }
 
-    pub fn label(&self, node: NodeId) -> &[LocationId] {
-        let label = &self.nodes[node].label;
-        &self.labels[label.start as usize..label.end as usize]
+    pub fn frames(&self, node: TrieIndex) -> &[LocationId] {
+        let frames = &self.nodes[node].frames;
+        &self.locations[frames.start as usize..frames.end as usize]
     }
 
     /// All contexts that pass `node`.
-    pub fn contexts(&self, node: NodeId) -> &[ContextId] {
+    pub fn contexts(&self, node: TrieIndex) -> &[ContextId] {
         let contexts = &self.nodes[node].contexts;
         &self.contexts[contexts.start as usize..contexts.end as usize]
     }
 
     /// The contexts that pass `node` and none of its children.
-    pub fn own_contexts(&self, node: NodeId) -> &[ContextId] {
+    pub fn own_contexts(&self, node: TrieIndex) -> &[ContextId] {
         &self.contexts(node)[..self.nodes[node].own_contexts as usize]
     }
 
-    pub fn subtree(&self, node: NodeId) -> Range<NodeId> {
+    pub fn subtree(&self, node: TrieIndex) -> Range<TrieIndex> {
         node..self.nodes[node].end
     }
 
     /// In ascending order of location hash, as LLVM visits them.
-    pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn children(&self, node: TrieIndex) -> impl Iterator<Item = TrieIndex> {
         let end = self.nodes[node].end;
         let within = move |child| (child < end).then_some(child);
         std::iter::successors(within(node + 1), move |&child| within(self.nodes[child].end))
     }
 
     /// `node`, its parent, and so on up to the root.
-    pub fn path_to_root(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn path_to_root(&self, node: TrieIndex) -> impl Iterator<Item = TrieIndex> {
         std::iter::successors(Some(node), |&node| (node > 0).then(|| self.nodes[node].parent))
     }
 
     /// The highest node, from `node` up, that is not mixed. Its frame is the deciding one.
-    pub fn deciding(&self, node: NodeId) -> Option<NodeId> {
+    pub fn deciding(&self, node: TrieIndex) -> Option<TrieIndex> {
         self.path_to_root(node).take_while(|&above| !self.nodes[above].types.is_mixed()).last()
     }
 
     /// Fills in what each node sums over its subtree.
     fn sum_subtrees(&mut self) {
         for id in (1..self.nodes.len()).rev() {
-            let Node { parent, end, bytes, entry_bytes, .. } = self.nodes[id];
+            let StackNode { parent, end, bytes, mib_bytes, .. } = self.nodes[id];
             let parent = &mut self.nodes[parent];
             parent.end = parent.end.max(end);
-            parent.bytes = parent.bytes + bytes;
-            parent.entry_bytes = parent.entry_bytes + entry_bytes;
+            parent.bytes += bytes;
+            parent.mib_bytes += mib_bytes;
         }
     }
 }
 
 /// Builds the trie of every site that has a hintable allocation, in order of site.
-pub(super) fn build_tries(program: &Program, calls: &Calls, samples: &[Sample]) -> Vec<Trie> {
-    let walker = Walker { shards: program.shards(), calls };
-    let mut cursors: Vec<Cursor> = (program.shards().par_iter().enumerate())
+pub(crate) fn build_tries(
+    program: &Program,
+    calls: &CallSites,
+    labels: &LabelTable,
+) -> Vec<CallStackTrie> {
+    let stepper = FrameStepper { shards: program.shards(), calls };
+    let mut cursors: Vec<FrameCursor> = (program.shards().par_iter().enumerate())
         .flat_map_iter(|(number, shard)| {
-            let cold = |context: ContextId| samples[context.0 as usize].is_cold();
-            shard.context_ids().map(move |context| walker.start(number, context, cold(context)))
+            let cold = |context: ContextId| labels[context].is_cold();
+            shard.context_ids().map(move |context| stepper.start(number, context, cold(context)))
         })
         .collect();
-    cursors.par_sort_by_key(|cursor| walker.location(cursor));
+    cursors.par_sort_by_key(|cursor| stepper.location(cursor));
     cursors
         .par_chunk_by_mut(|a, b| a.rank == b.rank)
-        .filter(|site| site.iter().any(|cursor| samples[cursor.context.0 as usize].hintable))
-        .map(|site| Builder::new(walker, samples).build(site))
+        .filter(|site| site.iter().any(|cursor| labels[cursor.context].hintable))
+        .map(|site| TrieBuilder::new(stepper, labels).build(site))
         .collect()
-}
-
-/// What a trie needs to know of a context besides its stack.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sample {
-    pub alloc_type: AllocType,
-    /// Whether it ever allocated with an `operator new` that the compiler sees.
-    pub hintable: bool,
-    pub bytes: u128,
-}
-
-impl Sample {
-    pub fn is_cold(self) -> bool {
-        self.alloc_type == AllocType::Cold
-    }
 }
 
 /// One frame of one context.
 #[derive(Clone, Copy)]
-struct Cursor {
-    /// [`Calls::rank`] of the frame's location, or [`Cursor::ENDED`].
+struct FrameCursor {
+    /// [`CallSites::rank`] of the frame's location, or [`FrameCursor::ENDED`].
     rank: u32,
     context: ContextId,
     shard: u32,
@@ -156,39 +145,48 @@ struct Cursor {
     allocating: bool,
 }
 
-impl Cursor {
+impl FrameCursor {
     /// Sorts before every rank.
     const ENDED: u32 = 0;
 }
 
 /// Moves cursors outwards.
 #[derive(Clone, Copy)]
-struct Walker<'a> {
+struct FrameStepper<'a> {
     shards: &'a [Shard<'a>],
-    calls: &'a Calls,
+    calls: &'a CallSites,
 }
 
-impl Walker<'_> {
-    fn start(self, shard: usize, context: ContextId, cold: bool) -> Cursor {
+impl FrameStepper<'_> {
+    fn start(self, shard: usize, context: ContextId, cold: bool) -> FrameCursor {
         let node = self.shards[shard].leaf(context);
         let call = self.shards[shard].node(node).step.call();
         let rank = self.calls.rank(self.calls.locations(call)[0]);
-        Cursor { rank, context, shard: shard as u32, node, call, offset: 0, cold, allocating: true }
+        FrameCursor {
+            rank,
+            context,
+            shard: shard as u32,
+            node,
+            call,
+            offset: 0,
+            cold,
+            allocating: true,
+        }
     }
 
-    fn location(self, cursor: &Cursor) -> LocationId {
+    fn location(self, cursor: &FrameCursor) -> LocationId {
         self.calls.locations(cursor.call)[usize::from(cursor.offset)]
     }
 
     /// Moves by `frames`, which must not lead beyond the first frame of the next call.
     #[inline]
-    fn advance(self, cursor: &mut Cursor, frames: usize) {
+    fn advance(self, cursor: &mut FrameCursor, frames: usize) {
         cursor.offset += frames as u16;
         if usize::from(cursor.offset) == self.calls.locations(cursor.call).len() {
             let shard = &self.shards[cursor.shard as usize];
             cursor.allocating = false;
             let Some(parent) = shard.node(cursor.node).parent else {
-                cursor.rank = Cursor::ENDED;
+                cursor.rank = FrameCursor::ENDED;
                 return;
             };
             (cursor.node, cursor.offset) = (parent, 0);
@@ -198,19 +196,24 @@ impl Walker<'_> {
     }
 }
 
-struct Builder<'a> {
-    walker: Walker<'a>,
-    samples: &'a [Sample],
-    trie: Trie,
+struct TrieBuilder<'a> {
+    stepper: FrameStepper<'a>,
+    labels: &'a LabelTable,
+    trie: CallStackTrie,
 }
 
-impl<'a> Builder<'a> {
-    fn new(walker: Walker<'a>, samples: &'a [Sample]) -> Self {
-        let trie = Trie { nodes: vec![], allocations: vec![], labels: vec![], contexts: vec![] };
-        Self { walker, samples, trie }
+impl<'a> TrieBuilder<'a> {
+    fn new(stepper: FrameStepper<'a>, labels: &'a LabelTable) -> Self {
+        let trie = CallStackTrie {
+            nodes: vec![],
+            allocations: vec![],
+            locations: vec![],
+            contexts: vec![],
+        };
+        Self { stepper, labels, trie }
     }
 
-    fn build(mut self, cursors: &mut [Cursor]) -> Trie {
+    fn build(mut self, cursors: &mut [FrameCursor]) -> CallStackTrie {
         let mut pending = vec![(0, 0..cursors.len())];
         while let Some((parent, range)) = pending.pop() {
             let id = self.trie.nodes.len();
@@ -229,10 +232,15 @@ impl<'a> Builder<'a> {
 
     /// Adds the node of a group whose cursors are at one location, and moves them past it.
     /// Returns how many contexts stay there; the others follow them, sorted by their next frame.
-    fn add_node(&mut self, parent: NodeId, first_context: usize, group: &mut [Cursor]) -> usize {
+    fn add_node(
+        &mut self,
+        parent: TrieIndex,
+        first_context: usize,
+        group: &mut [FrameCursor],
+    ) -> usize {
         let id = self.trie.nodes.len();
-        let types = Types::union(group.iter().map(|cursor| Types::of(cursor.cold)));
-        let label_start = self.trie.labels.len() as u32;
+        let types = AllocTypes::union(group.iter().map(|cursor| AllocTypes::of(cursor.cold)));
+        let first_location = self.trie.locations.len() as u32;
         let allocating = group.iter().any(|cursor| cursor.allocating);
         let allocates = allocating && self.add_allocation(id, group);
         if allocating {
@@ -240,27 +248,27 @@ impl<'a> Builder<'a> {
         } else if types.is_mixed() {
             self.pass_shared_frames(group);
         } else {
-            self.trie.labels.push(self.walker.location(&group[0]));
+            self.trie.locations.push(self.stepper.location(&group[0]));
         }
 
         let mut own = group.len();
         if types.is_mixed() || (allocating && group.iter().any(|cursor| cursor.allocating)) {
             group.sort_unstable_by_key(|cursor| cursor.rank);
-            own = group.partition_point(|cursor| cursor.rank == Cursor::ENDED);
+            own = group.partition_point(|cursor| cursor.rank == FrameCursor::ENDED);
         }
-        let bytes_of = |c: &Cursor| Bytes::of(self.samples[c.context.0 as usize].bytes, c.cold);
+        let bytes_of = |c: &FrameCursor| self.labels[c.context].bytes_by_type();
         let own_bytes = group[..own].iter().map(bytes_of).sum();
         let above = self.trie.nodes.get(parent);
-        self.trie.nodes.push(Node {
+        self.trie.nodes.push(StackNode {
             parent,
             end: id + 1,
-            first_frame: above.map_or(0, |above| above.first_frame + above.label.len()),
+            first_frame: above.map_or(0, |above| above.first_frame + above.frames.len()),
             types,
             hintable: allocates || above.is_some_and(|above| above.hintable),
             own_bytes,
             bytes: own_bytes,
-            entry_bytes: if types.is_mixed() { Bytes::default() } else { own_bytes },
-            label: label_start..self.trie.labels.len() as u32,
+            mib_bytes: if types.is_mixed() { BytesByType::default() } else { own_bytes },
+            frames: first_location..self.trie.locations.len() as u32,
             contexts: first_context as u32..(first_context + group.len()) as u32,
             own_contexts: own as u32,
         });
@@ -268,33 +276,33 @@ impl<'a> Builder<'a> {
     }
 
     /// Records the hintable call whose outermost frame the group is at, if there is one.
-    fn add_allocation(&mut self, node: NodeId, group: &[Cursor]) -> bool {
+    fn add_allocation(&mut self, node: TrieIndex, group: &[FrameCursor]) -> bool {
         let ends_here = group.iter().find(|cursor| {
             cursor.allocating
-                && usize::from(cursor.offset) + 1 == self.walker.calls.locations(cursor.call).len()
-                && self.samples[cursor.context.0 as usize].hintable
+                && usize::from(cursor.offset) + 1 == self.stepper.calls.locations(cursor.call).len()
+                && self.labels[cursor.context].hintable
         });
         self.trie.allocations.extend(ends_here.map(|cursor| (node, cursor.call)));
         ends_here.is_some()
     }
 
     /// Passes frames until the group forks or a context ends, a whole call at a time if it can.
-    fn pass_shared_frames(&mut self, group: &mut [Cursor]) {
+    fn pass_shared_frames(&mut self, group: &mut [FrameCursor]) {
         loop {
-            let Cursor { call, offset, .. } = group[0];
+            let FrameCursor { call, offset, .. } = group[0];
             let in_step = group.iter().all(|cursor| (cursor.call, cursor.offset) == (call, offset));
-            let rest_of_call = self.walker.calls.locations(call).len() - usize::from(offset);
+            let rest_of_call = self.stepper.calls.locations(call).len() - usize::from(offset);
             self.pass_frames(group, if in_step { rest_of_call } else { 1 });
             let rank = group[0].rank;
-            if rank == Cursor::ENDED || group.iter().any(|cursor| cursor.rank != rank) {
+            if rank == FrameCursor::ENDED || group.iter().any(|cursor| cursor.rank != rank) {
                 return;
             }
         }
     }
 
-    fn pass_frames(&mut self, group: &mut [Cursor], frames: usize) {
-        let locations = &self.walker.calls.locations(group[0].call)[group[0].offset.into()..];
-        self.trie.labels.extend_from_slice(&locations[..frames]);
-        group.iter_mut().for_each(|cursor| self.walker.advance(cursor, frames));
+    fn pass_frames(&mut self, group: &mut [FrameCursor], frames: usize) {
+        let locations = &self.stepper.calls.locations(group[0].call)[group[0].offset.into()..];
+        self.trie.locations.extend_from_slice(&locations[..frames]);
+        group.iter_mut().for_each(|cursor| self.stepper.advance(cursor, frames));
     }
 }

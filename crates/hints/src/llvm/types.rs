@@ -1,15 +1,17 @@
-//! Sets of allocation types, and byte sums as LLVM's percentage thresholds compare them.
+//! Sets of allocation types, and the cold shares that LLVM's percentage thresholds test.
 
-use std::ops::{Add, BitOr};
+use std::ops::BitOr;
+
+use crate::labels::BytesByType;
 
 /// Which of cold and not cold occur in a group of contexts. Hot counts as not cold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Types {
+pub(crate) struct AllocTypes {
     pub cold: bool,
     pub not_cold: bool,
 }
 
-impl Types {
+impl AllocTypes {
     pub fn of(cold: bool) -> Self {
         Self { cold, not_cold: !cold }
     }
@@ -45,7 +47,7 @@ impl Types {
     }
 }
 
-impl BitOr for Types {
+impl BitOr for AllocTypes {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -53,56 +55,22 @@ impl BitOr for Types {
     }
 }
 
-/// The bytes of a group of contexts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Bytes {
-    pub cold: u128,
-    pub not_cold: u128,
-}
-
-impl Bytes {
-    pub fn of(bytes: u128, cold: bool) -> Self {
-        if cold { Self { cold: bytes, not_cold: 0 } } else { Self { cold: 0, not_cold: bytes } }
-    }
-
-    pub fn total(self) -> u128 {
-        self.cold.saturating_add(self.not_cold)
-    }
-
-    /// The highest percentage threshold that the cold share reaches.
-    pub fn level(self) -> Level {
-        let percent = self.cold.saturating_mul(100).checked_div(self.total());
-        Level(percent.map_or(99, |percent| percent.min(99) as i8))
-    }
-}
-
-impl Add for Bytes {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            cold: self.cold.saturating_add(other.cold),
-            not_cold: self.not_cold.saturating_add(other.not_cold),
-        }
-    }
-}
-
-impl std::iter::Sum for Bytes {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), Add::add)
-    }
-}
-
 /// The highest percentage threshold at which something is hinted cold.
 ///
 /// Keeping this in place of a yes or no lets one run of the graph answer for every threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Level(i8);
+pub(crate) struct MaxColdPercent(i8);
 
-impl Level {
+impl MaxColdPercent {
     pub const NEVER: Self = Self(-1);
-    /// Even with the threshold off.
+    /// It is hinted cold even when the threshold is off.
     pub const ALWAYS: Self = Self(100);
+
+    /// The highest threshold that the cold share of `bytes` reaches.
+    pub fn of(bytes: BytesByType) -> Self {
+        let percent = bytes.cold.saturating_mul(100).checked_div(bytes.total());
+        Self(percent.map_or(99, |percent| percent.min(99) as i8))
+    }
 
     pub fn reaches(self, threshold: u32) -> bool {
         self.percent().is_some_and(|percent| percent >= threshold.min(100) as usize)
@@ -119,10 +87,10 @@ mod tests {
 
     #[test]
     fn a_threshold_is_reached_at_equality_and_is_off_from_100() {
-        let level = |cold, not_cold| Bytes { cold, not_cold }.level();
+        let level = |cold, not_cold| MaxColdPercent::of(BytesByType { cold, not_cold });
         assert!(level(800, 200).reaches(80));
         assert!(!level(1599, 402).reaches(80));
         assert!(level(5, 0).reaches(99) && !level(5, 0).reaches(100));
-        assert!(Level::ALWAYS.reaches(250) && !Level::NEVER.reaches(0));
+        assert!(MaxColdPercent::ALWAYS.reaches(250) && !MaxColdPercent::NEVER.reaches(0));
     }
 }

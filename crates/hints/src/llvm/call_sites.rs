@@ -1,33 +1,31 @@
 //! The program's physical calls, as the compiler would see them in memfleet's export.
 
-use memfleet_memprof::{Guid, Thresholds};
+use memfleet_memprof::Guid;
 use memfleet_merge::{LocationId, Program};
 use memfleet_model::{CallId, CallTraits, Jagged};
 use rayon::prelude::*;
 
+use super::linkage::has_internal_linkage;
 use crate::export::Callees;
-use crate::llvm::linkage::has_internal_linkage;
 
 /// How many of an indirect call's targets LLVM promotes (`-icp-max-prom`).
 const PROMOTED_TARGETS: usize = 3;
 
-pub(super) struct Calls {
-    /// By call, innermost first.
+pub(crate) struct CallSites {
+    /// Each call's locations, innermost first.
     locations: Jagged<LocationId>,
-    /// By call: the functions whose clones it can be pointed at.
+    /// For each call, the functions whose clones it can be pointed at.
     targets: Jagged<Guid>,
-    /// By location, and so sorted.
+    /// Each location's function. They are sorted, as locations are.
     functions: Vec<Guid>,
-    /// By location.
+    /// Each location's place in the order of location hashes.
     ranks: Vec<u32>,
 }
 
-impl Calls {
-    pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
+impl CallSites {
+    pub fn new(program: &Program, callees: &Callees) -> Self {
         let calls = || (0..program.calls() as u32).map(CallId);
         let locations = || (0..program.locations() as u32).map(LocationId);
-        let (callees, ranks) =
-            rayon::join(|| Callees::of(program, thresholds), || hash_ranks(program));
         let functions: Vec<Guid> = locations().map(|at| program.location(at).function).collect();
         // The link knows an internal function by its file and name, and a profile by name alone.
         let is_promotable = |callee: &&Guid| {
@@ -49,7 +47,7 @@ impl Calls {
                 .collect(),
             targets,
             functions,
-            ranks,
+            ranks: hash_ranks(program),
         }
     }
 

@@ -1,12 +1,15 @@
-//! Sets of entries, as the edges of the graph carry them.
+//! Sets of MIBs, which LLVM keeps in the `ContextIds` of each edge.
+//!
+//! A set is a sorted list with its cold MIBs first, so that its type, which LLVM's
+//! `computeAllocType` has to search for, can be read from its two ends.
 
-use crate::prediction::types::Types;
+use crate::llvm::types::AllocTypes;
 
-/// An entry's number and type. Cold entries sort first, so a set's ends give its types.
+/// An MIB's number and type. Cold MIBs sort first, so a set's ends give its types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct EntryId(u32);
+pub(super) struct MibId(u32);
 
-impl EntryId {
+impl MibId {
     const NOT_COLD: u32 = 1 << 31;
 
     pub fn new(number: usize, cold: bool) -> Self {
@@ -22,11 +25,11 @@ impl EntryId {
     }
 }
 
-/// A sorted list of distinct entries.
+/// A sorted list of distinct MIBs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct EntrySet(Vec<EntryId>);
+pub(super) struct MibSet(Vec<MibId>);
 
-impl EntrySet {
+impl MibSet {
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -35,31 +38,31 @@ impl EntrySet {
         self.0.is_empty()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = EntryId> {
+    pub fn iter(&self) -> impl Iterator<Item = MibId> {
         self.0.iter().copied()
     }
 
-    pub fn contains(&self, entry: EntryId) -> bool {
-        self.0.binary_search(&entry).is_ok()
+    pub fn contains(&self, mib: MibId) -> bool {
+        self.0.binary_search(&mib).is_ok()
     }
 
-    pub fn types(&self) -> Types {
-        Types {
-            cold: self.0.first().is_some_and(|entry| entry.is_cold()),
-            not_cold: self.0.last().is_some_and(|entry| !entry.is_cold()),
+    pub fn types(&self) -> AllocTypes {
+        AllocTypes {
+            cold: self.0.first().is_some_and(|mib| mib.is_cold()),
+            not_cold: self.0.last().is_some_and(|mib| !mib.is_cold()),
         }
     }
 
-    /// Adds an entry that is no less than any in the set.
-    pub fn append(&mut self, entry: EntryId) {
-        if self.0.last() != Some(&entry) {
-            self.0.push(entry);
+    /// Adds an MIB that is no less than any in the set.
+    pub fn append(&mut self, mib: MibId) {
+        if self.0.last() != Some(&mib) {
+            self.0.push(mib);
         }
     }
 
-    /// The entries in both sets. Each side skips ahead to the other, so sets that barely
+    /// The MIBs in both sets. Each side skips ahead to the other, so sets that barely
     /// overlap, as those of different allocations do, cost next to nothing.
-    pub fn common<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = EntryId> {
+    pub fn common<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = MibId> {
         let (mut left, mut right) = (&self.0[..], &other.0[..]);
         std::iter::from_fn(move || {
             loop {
@@ -77,18 +80,18 @@ impl EntrySet {
         Self(self.common(other).collect())
     }
 
-    pub fn common_types(&self, other: &Self) -> Types {
-        Types::union(self.common(other).map(|entry| Types::of(entry.is_cold())))
+    pub fn common_types(&self, other: &Self) -> AllocTypes {
+        AllocTypes::union(self.common(other).map(|mib| AllocTypes::of(mib.is_cold())))
     }
 
-    /// Removes the entries of `other`, and returns those that were there.
+    /// Removes the MIBs of `other`, and returns those that were there.
     pub fn take(&mut self, other: &Self) -> Self {
         let taken = self.intersection(other);
         if taken.len() == self.len() {
             self.0 = Vec::new();
         } else if !taken.is_empty() {
             let mut rest = taken.iter().peekable();
-            self.0.retain(|entry| rest.next_if_eq(entry).is_none());
+            self.0.retain(|mib| rest.next_if_eq(mib).is_none());
         }
         taken
     }
@@ -102,24 +105,24 @@ impl EntrySet {
     }
 }
 
-impl FromIterator<EntryId> for EntrySet {
-    fn from_iter<I: IntoIterator<Item = EntryId>>(entries: I) -> Self {
-        let mut entries = Vec::from_iter(entries);
+impl FromIterator<MibId> for MibSet {
+    fn from_iter<I: IntoIterator<Item = MibId>>(mibs: I) -> Self {
+        let mut mibs = Vec::from_iter(mibs);
         // The stable sort merges runs that are sorted already.
-        entries.sort();
-        entries.dedup();
-        Self(entries)
+        mibs.sort();
+        mibs.dedup();
+        Self(mibs)
     }
 }
 
 /// The part of a sorted list from `bound` on, found by doubling steps.
-fn skip_below(entries: &[EntryId], bound: EntryId) -> &[EntryId] {
+fn skip_below(mibs: &[MibId], bound: MibId) -> &[MibId] {
     let mut reach = 1;
-    while reach < entries.len() && entries[reach] < bound {
+    while reach < mibs.len() && mibs[reach] < bound {
         reach *= 2;
     }
-    let near = &entries[..reach.min(entries.len())];
-    &entries[near.partition_point(|&entry| entry < bound)..]
+    let near = &mibs[..reach.min(mibs.len())];
+    &mibs[near.partition_point(|&mib| mib < bound)..]
 }
 
 #[cfg(test)]
@@ -131,14 +134,14 @@ mod tests {
 
     use super::*;
 
-    fn entries() -> impl Strategy<Value = BTreeSet<EntryId>> {
-        btree_set((0..60usize).prop_map(|number| EntryId::new(number, number % 3 == 0)), 0..40)
+    fn mibs() -> impl Strategy<Value = BTreeSet<MibId>> {
+        btree_set((0..60usize).prop_map(|number| MibId::new(number, number % 3 == 0)), 0..40)
     }
 
     proptest! {
         #[test]
-        fn sets_behave_like_the_standard_ones(left in entries(), right in entries()) {
-            let set = |entries: &BTreeSet<EntryId>| EntrySet(entries.iter().copied().collect());
+        fn sets_behave_like_the_standard_ones(left in mibs(), right in mibs()) {
+            let set = |mibs: &BTreeSet<MibId>| MibSet(mibs.iter().copied().collect());
             let mut rest = set(&left);
             let taken = rest.take(&set(&right));
             prop_assert_eq!(&taken, &set(&(&left & &right)));

@@ -8,19 +8,19 @@ use foldhash::HashSet;
 use memfleet_merge::{LocationId, Program};
 use memfleet_model::{CallId, CallTraits, CodeSize};
 
-use super::calls::Calls;
-use crate::llvm::linkage::has_internal_linkage;
+use super::call_sites::CallSites;
+use super::linkage::has_internal_linkage;
 
 /// The size from which a function most likely escapes the early inliner, whose limit is worth
 /// some 15 to 20 instructions.
-pub(super) const LIKELY_LIMIT: CodeSize = CodeSize::Medium;
+pub(crate) const LIKELY_LIMIT: CodeSize = CodeSize::Medium;
 
 /// The compiler keeps 16 bits of a line offset and the profile 32, so a negative one never matches.
 const MAX_LINE_OFFSET: u32 = 0xffff;
 
 /// What the inliner does to one call.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct History {
+pub(crate) struct InlineHistory {
     /// How many frames it has when the profile is matched.
     pub matched_frames: usize,
     /// How many it has when it loses its annotation, if it does.
@@ -32,7 +32,7 @@ pub(super) struct History {
     pub has_lines: bool,
 }
 
-impl History {
+impl InlineHistory {
     /// Whether the link can point the call at a clone.
     pub fn is_annotated(self) -> bool {
         self.listed && self.has_lines && self.frames_when_lost.is_none()
@@ -40,12 +40,12 @@ impl History {
 }
 
 /// The history of every call.
-pub(super) struct Inlining(Vec<History>);
+pub(crate) struct Inlining(Vec<InlineHistory>);
 
 impl Inlining {
     /// Supposes that the early inliner takes functions below `limit`, and those with internal
     /// linkage: these mostly have one caller, which lifts its limit.
-    pub fn new(program: &Program, calls: &Calls, limit: CodeSize) -> Self {
+    pub fn new(program: &Program, calls: &CallSites, limit: CodeSize) -> Self {
         let invokes = Invokes::new(program, calls);
         let history = |call| {
             let (traits, locations) = (program.call(call).traits, calls.locations(call));
@@ -53,7 +53,7 @@ impl Inlining {
             let first_late = (traits.first_frame_of(limit).unwrap_or(outermost)..outermost)
                 .find(|&frame| !has_internal_linkage(program.place(locations[frame]).name));
             let matched_frames = first_late.unwrap_or(outermost) + 1;
-            History {
+            InlineHistory {
                 matched_frames,
                 frames_when_lost: invokes.frames_when_lost(locations, matched_frames),
                 listed: traits.contains(CallTraits::CALL_SITE),
@@ -65,7 +65,7 @@ impl Inlining {
         Self(calls.ids().map(history).collect())
     }
 
-    pub fn of(&self, call: CallId) -> History {
+    pub fn of(&self, call: CallId) -> InlineHistory {
         self.0[call.0 as usize]
     }
 }
@@ -79,7 +79,7 @@ struct Invokes<'a> {
 }
 
 impl<'a> Invokes<'a> {
-    fn new(program: &Program, calls: &'a Calls) -> Self {
+    fn new(program: &Program, calls: &'a CallSites) -> Self {
         let mut invokes =
             Self { calls: HashSet::default(), plain: vec![false; calls.location_count()] };
         for call in calls.ids() {

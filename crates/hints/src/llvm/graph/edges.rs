@@ -1,21 +1,24 @@
 //! The graph's nodes and edges, and the few ways in which they change.
+//!
+//! Each edge carries a set of MIBs, and a node's type is the union of theirs. Every change moves
+//! MIBs between edges; `move_to_clone` does what LLVM's `moveEdgeToExistingCalleeClone` does.
 
 use memfleet_model::CallId;
 
-use super::entries::EntrySet;
-use crate::prediction::types::Types;
+use super::mibs::MibSet;
+use crate::llvm::types::AllocTypes;
 
 pub(super) type NodeId = usize;
 pub(super) type EdgeId = usize;
 
 /// An end of an edge, or the edges of a node that lead to such ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+pub(super) enum EdgeEnd {
     Callee,
     Caller,
 }
 
-impl Side {
+impl EdgeEnd {
     fn opposite(self) -> Self {
         if self == Self::Callee { Self::Caller } else { Self::Callee }
     }
@@ -23,7 +26,7 @@ impl Side {
 
 /// An allocation, a frame, or a call that some frames were bound to.
 #[derive(Debug)]
-pub(super) struct Node {
+pub(super) struct ContextNode {
     /// `None` while the node is unbound: it can neither be cloned nor call a clone.
     pub call: Option<CallId>,
     /// The node that it is a clone of, or itself.
@@ -33,29 +36,34 @@ pub(super) struct Node {
 }
 
 #[derive(Debug)]
-pub(super) struct Edge {
+pub(super) struct ContextEdge {
     /// An edge may be empty and still count as a caller, as in LLVM. A removed one is empty.
-    pub entries: EntrySet,
+    pub mibs: MibSet,
     /// Whether it closes a cycle.
     pub back: bool,
     ends: [NodeId; 2],
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Graph {
-    pub nodes: Vec<Node>,
-    pub edges: Vec<Edge>,
+pub(super) struct ContextGraph {
+    pub nodes: Vec<ContextNode>,
+    pub edges: Vec<ContextEdge>,
 }
 
-impl Graph {
+impl ContextGraph {
     pub fn add_node(&mut self, call: Option<CallId>) -> NodeId {
         let id = self.nodes.len();
-        self.nodes.push(Node { call, original: id, clones: vec![], edges: [vec![], vec![]] });
+        self.nodes.push(ContextNode {
+            call,
+            original: id,
+            clones: vec![],
+            edges: [vec![], vec![]],
+        });
         id
     }
 
     pub fn add_clone(&mut self, node: NodeId) -> NodeId {
-        let Node { call, original, .. } = self.nodes[node];
+        let ContextNode { call, original, .. } = self.nodes[node];
         let clone = self.add_node(call);
         self.nodes[clone].original = original;
         self.nodes[original].clones.push(clone);
@@ -67,32 +75,32 @@ impl Graph {
         std::iter::once(original).chain(self.nodes[original].clones.iter().copied())
     }
 
-    pub fn edges(&self, node: NodeId, side: Side) -> &[EdgeId] {
+    pub fn edges(&self, node: NodeId, side: EdgeEnd) -> &[EdgeId] {
         &self.nodes[node].edges[side as usize]
     }
 
-    pub fn edges_mut(&mut self, node: NodeId, side: Side) -> &mut Vec<EdgeId> {
+    pub fn edges_mut(&mut self, node: NodeId, side: EdgeEnd) -> &mut Vec<EdgeId> {
         &mut self.nodes[node].edges[side as usize]
     }
 
-    pub fn end(&self, edge: EdgeId, side: Side) -> NodeId {
+    pub fn end(&self, edge: EdgeId, side: EdgeEnd) -> NodeId {
         self.edges[edge].ends[side as usize]
     }
 
-    fn sets(&self, node: NodeId) -> impl Iterator<Item = &EntrySet> {
-        self.nodes[node].edges.iter().flatten().map(|&edge| &self.edges[edge].entries)
+    fn sets(&self, node: NodeId) -> impl Iterator<Item = &MibSet> {
+        self.nodes[node].edges.iter().flatten().map(|&edge| &self.edges[edge].mibs)
     }
 
-    pub fn entries(&self, node: NodeId) -> EntrySet {
-        self.sets(node).flat_map(EntrySet::iter).collect()
+    pub fn mibs(&self, node: NodeId) -> MibSet {
+        self.sets(node).flat_map(MibSet::iter).collect()
     }
 
-    pub fn types(&self, node: NodeId) -> Types {
-        Types::union(self.sets(node).map(EntrySet::types))
+    pub fn types(&self, node: NodeId) -> AllocTypes {
+        AllocTypes::union(self.sets(node).map(MibSet::types))
     }
 
     /// The edge from `node` to its neighbour on `side`.
-    pub fn find(&self, node: NodeId, side: Side, neighbour: NodeId) -> Option<EdgeId> {
+    pub fn find(&self, node: NodeId, side: EdgeEnd, neighbour: NodeId) -> Option<EdgeId> {
         let (near, far) = (self.edges(node, side), self.edges(neighbour, side.opposite()));
         let (edges, side, end) = if near.len() <= far.len() {
             (near, side, neighbour)
@@ -102,31 +110,31 @@ impl Graph {
         edges.iter().copied().find(|&edge| self.end(edge, side) == end)
     }
 
-    /// The entries between `node` and its neighbour on `side`. Adds the edge if there is none.
-    pub fn connect(&mut self, node: NodeId, side: Side, neighbour: NodeId) -> &mut EntrySet {
+    /// The MIBs between `node` and its neighbour on `side`. Adds the edge if there is none.
+    pub fn connect(&mut self, node: NodeId, side: EdgeEnd, neighbour: NodeId) -> &mut MibSet {
         let edge = self.find(node, side, neighbour).unwrap_or_else(|| {
             let edge = self.edges.len();
-            let ends = if side == Side::Caller { [node, neighbour] } else { [neighbour, node] };
-            self.edges.push(Edge { entries: EntrySet::default(), back: false, ends });
+            let ends = if side == EdgeEnd::Caller { [node, neighbour] } else { [neighbour, node] };
+            self.edges.push(ContextEdge { mibs: MibSet::default(), back: false, ends });
             self.edges_mut(node, side).push(edge);
             self.edges_mut(neighbour, side.opposite()).push(edge);
             edge
         });
-        &mut self.edges[edge].entries
+        &mut self.edges[edge].mibs
     }
 
-    fn detach(&mut self, edge: EdgeId, side: Side) {
+    fn detach(&mut self, edge: EdgeId, side: EdgeEnd) {
         self.edges_mut(self.end(edge, side), side.opposite()).retain(|&other| other != edge);
     }
 
     pub fn remove_if_empty(&mut self, edge: EdgeId) {
-        if self.edges[edge].entries.is_empty() {
-            self.detach(edge, Side::Callee);
-            self.detach(edge, Side::Caller);
+        if self.edges[edge].mibs.is_empty() {
+            self.detach(edge, EdgeEnd::Callee);
+            self.detach(edge, EdgeEnd::Caller);
         }
     }
 
-    pub fn remove_empty_edges(&mut self, node: NodeId, side: Side) {
+    pub fn remove_empty_edges(&mut self, node: NodeId, side: EdgeEnd) {
         for edge in self.edges(node, side).to_vec() {
             self.remove_if_empty(edge);
         }
@@ -134,29 +142,29 @@ impl Graph {
 
     pub fn remove_all_empty_edges(&mut self) {
         for edges in self.nodes.iter_mut().flat_map(|node| &mut node.edges) {
-            edges.retain(|&edge| !self.edges[edge].entries.is_empty());
+            edges.retain(|&edge| !self.edges[edge].mibs.is_empty());
         }
     }
 
-    /// Gives `entries` of an edge another end on `side`.
-    pub fn redirect(&mut self, edge: EdgeId, side: Side, to: NodeId, entries: &EntrySet) {
+    /// Gives `mibs` of an edge another end on `side`.
+    pub fn redirect(&mut self, edge: EdgeId, side: EdgeEnd, to: NodeId, mibs: &MibSet) {
         let fixed = self.end(edge, side.opposite());
-        let whole = entries.len() == self.edges[edge].entries.len();
+        let whole = mibs.len() == self.edges[edge].mibs.len();
         if whole && self.find(fixed, side, to).is_none() {
             self.detach(edge, side);
             self.edges[edge].ends[side as usize] = to;
             self.edges_mut(to, side.opposite()).push(edge);
         } else {
-            let moved = self.edges[edge].entries.take(entries);
+            let moved = self.edges[edge].mibs.take(mibs);
             self.connect(fixed, side, to).add(moved);
             self.remove_if_empty(edge);
         }
     }
 
-    /// Moves `entries` from the edges on one side of `from` to the like edges of `to`.
-    pub fn transfer(&mut self, from: NodeId, to: NodeId, side: Side, entries: &EntrySet) {
+    /// Moves `mibs` from the edges on one side of `from` to the like edges of `to`.
+    pub fn transfer(&mut self, from: NodeId, to: NodeId, side: EdgeEnd, mibs: &MibSet) {
         for edge in self.edges(from, side).to_vec() {
-            let moved = self.edges[edge].entries.take(entries);
+            let moved = self.edges[edge].mibs.take(mibs);
             if !moved.is_empty() {
                 self.connect(to, side, self.end(edge, side)).add(moved);
                 self.remove_if_empty(edge);
@@ -164,17 +172,17 @@ impl Graph {
         }
     }
 
-    /// Makes `entries` of a caller edge call `clone`, and takes them along to its callees.
-    pub fn move_to_clone(&mut self, edge: EdgeId, clone: NodeId, entries: &EntrySet) {
-        let node = self.end(edge, Side::Callee);
-        self.redirect(edge, Side::Callee, clone, entries);
-        for below in self.edges(node, Side::Callee).to_vec() {
-            let callee = self.end(below, Side::Callee);
+    /// Makes `mibs` of a caller edge call `clone`, and takes them along to its callees.
+    pub fn move_to_clone(&mut self, edge: EdgeId, clone: NodeId, mibs: &MibSet) {
+        let node = self.end(edge, EdgeEnd::Callee);
+        self.redirect(edge, EdgeEnd::Callee, clone, mibs);
+        for below in self.edges(node, EdgeEnd::Callee).to_vec() {
+            let callee = self.end(below, EdgeEnd::Callee);
             if callee == node && below == edge {
                 continue;
             }
-            let moved = self.edges[below].entries.take(entries);
-            self.connect(clone, Side::Callee, if callee == node { clone } else { callee })
+            let moved = self.edges[below].mibs.take(mibs);
+            self.connect(clone, EdgeEnd::Callee, if callee == node { clone } else { callee })
                 .add(moved);
         }
     }
@@ -190,25 +198,25 @@ pub(super) struct CallersFirst {
 }
 
 impl CallersFirst {
-    pub fn new(graph: &Graph, start: NodeId) -> Self {
+    pub fn new(graph: &ContextGraph, start: NodeId) -> Self {
         let mut walk = Self { path: vec![] };
         walk.enter(graph, start);
         walk
     }
 
-    fn enter(&mut self, graph: &Graph, node: NodeId) {
-        let callers = graph.edges(node, Side::Caller).to_vec();
+    fn enter(&mut self, graph: &ContextGraph, node: NodeId) {
+        let callers = graph.edges(node, EdgeEnd::Caller).to_vec();
         self.path.push((node, callers.into_iter()));
     }
 
     /// `follow` says whether to go on to an edge's caller. It must not say so twice for one node.
     pub fn next(
         &mut self,
-        graph: &Graph,
+        graph: &ContextGraph,
         mut follow: impl FnMut(EdgeId) -> bool,
     ) -> Option<NodeId> {
         while let Some(edge) = self.path.last_mut()?.1.find(|&edge| follow(edge)) {
-            self.enter(graph, graph.end(edge, Side::Caller));
+            self.enter(graph, graph.end(edge, EdgeEnd::Caller));
         }
         self.path.pop().map(|(node, _)| node)
     }

@@ -1,9 +1,13 @@
-//! Checks bound calls against the functions they can call, and finds the cycles that remain.
+//! Checks calls against their callees, as LLVM's `handleCallsitesWithMultipleTargets` does, and
+//! finds the cycles that remain, as its `markBackedges` does.
+//!
+//! A node's callee edges are grouped by the function that they lead into. Each function that the
+//! call can target gets a node of its own, and the other edges go to an unbound node.
 
 use memfleet_memprof::Guid;
 
-use super::Link;
-use super::edges::{EdgeId, NodeId, Side};
+use super::edges::{EdgeEnd, EdgeId, NodeId};
+use super::link::Link;
 
 impl Link<'_> {
     /// Leaves each of `bound` with callees in one function that it targets. Other targets get
@@ -38,32 +42,32 @@ impl Link<'_> {
     fn targets_by_edge(&self, node: NodeId) -> Vec<(EdgeId, Option<Guid>)> {
         let target_of = |&edge: &EdgeId| {
             let call = self.graph.nodes[node].call?;
-            let callee = self.graph.nodes[self.graph.end(edge, Side::Callee)].call?;
+            let callee = self.graph.nodes[self.graph.end(edge, EdgeEnd::Callee)].call?;
             let function = self.calls.function(callee);
             Some((edge, self.calls.targets(call, function).then_some(function)))
         };
-        self.graph.edges(node, Side::Callee).iter().filter_map(target_of).collect()
+        self.graph.edges(node, EdgeEnd::Callee).iter().filter_map(target_of).collect()
     }
 
-    /// Hands a callee edge to another caller, along with its entries' share of the caller edges.
+    /// Hands a callee edge to another caller, along with its MIBs' share of the caller edges.
     fn move_to_caller(&mut self, edge: EdgeId, to: NodeId) {
         let graph = &mut self.graph;
-        let from = graph.end(edge, Side::Caller);
-        let entries = graph.edges[edge].entries.clone();
+        let from = graph.end(edge, EdgeEnd::Caller);
+        let mibs = graph.edges[edge].mibs.clone();
         // A call of itself stays one, wherever it goes.
-        let own_loop = graph.find(from, Side::Caller, from);
+        let own_loop = graph.find(from, EdgeEnd::Caller, from);
         if own_loop == Some(edge) {
-            graph.edges[edge].entries.take(&entries);
+            graph.edges[edge].mibs.take(&mibs);
             graph.remove_if_empty(edge);
-            graph.connect(to, Side::Caller, to).add(entries);
+            graph.connect(to, EdgeEnd::Caller, to).add(mibs);
             return;
         }
-        graph.redirect(edge, Side::Caller, to, &entries);
-        for above in graph.edges(from, Side::Caller).to_vec() {
+        graph.redirect(edge, EdgeEnd::Caller, to, &mibs);
+        for above in graph.edges(from, EdgeEnd::Caller).to_vec() {
             if Some(above) != own_loop {
-                let moved = graph.edges[above].entries.intersection(&entries);
+                let moved = graph.edges[above].mibs.intersection(&mibs);
                 if !moved.is_empty() {
-                    graph.redirect(above, Side::Callee, to, &moved);
+                    graph.redirect(above, EdgeEnd::Callee, to, &moved);
                 }
             }
         }
@@ -72,30 +76,30 @@ impl Link<'_> {
     /// Marks the edges that close a cycle, searching from each of `bound` that has no callers.
     pub(super) fn mark_back_edges(&mut self, bound: &[NodeId]) {
         #[derive(Clone, Copy, PartialEq)]
-        enum State {
+        enum SearchMark {
             Unseen,
             OnPath,
             Done,
         }
         let graph = &mut self.graph;
-        let mut states = vec![State::Unseen; graph.nodes.len()];
+        let mut states = vec![SearchMark::Unseen; graph.nodes.len()];
         for &root in bound {
-            if graph.nodes[root].call.is_none() || !graph.edges(root, Side::Caller).is_empty() {
+            if graph.nodes[root].call.is_none() || !graph.edges(root, EdgeEnd::Caller).is_empty() {
                 continue;
             }
             let mut path = vec![(root, 0)];
             while let Some((node, tried)) = path.pop() {
-                let Some(&edge) = graph.edges(node, Side::Callee).get(tried) else {
-                    states[node] = State::Done;
+                let Some(&edge) = graph.edges(node, EdgeEnd::Callee).get(tried) else {
+                    states[node] = SearchMark::Done;
                     continue;
                 };
-                states[node] = State::OnPath;
+                states[node] = SearchMark::OnPath;
                 path.push((node, tried + 1));
-                let callee = graph.end(edge, Side::Callee);
+                let callee = graph.end(edge, EdgeEnd::Callee);
                 match states[callee] {
-                    State::Unseen => path.push((callee, 0)),
-                    State::OnPath => graph.edges[edge].back = true,
-                    State::Done => {}
+                    SearchMark::Unseen => path.push((callee, 0)),
+                    SearchMark::OnPath => graph.edges[edge].back = true,
+                    SearchMark::Done => {}
                 }
             }
         }

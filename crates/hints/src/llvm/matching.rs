@@ -1,83 +1,84 @@
 //! What the compiler does with one site: it hints whole allocations where it can, and leaves
-//! the others with the entries (LLVM's MIBs) that the link needs to tell their contexts apart.
+//! the others with the MIBs that the link needs to tell their contexts apart.
 
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_model::CallId;
 
 use super::inlining::Inlining;
-use super::outcome::{Compiled, Outcome};
-use super::trie::{NodeId, Sample, Trie};
-use super::types::{Bytes, Types};
+use super::reports::{Compiled, NodeReport};
+use super::trie::{CallStackTrie, TrieIndex};
+use super::types::{AllocTypes, MaxColdPercent};
+use crate::labels::{BytesByType, LabelTable};
 
 /// An allocation that is still mixed when it reaches the link.
-pub(super) struct Undecided {
+pub(crate) struct Undecided {
     pub call: CallId,
     /// The node of its outermost frame.
-    pub node: NodeId,
+    pub node: TrieIndex,
     /// In pre-order.
-    pub entries: Vec<Entry>,
+    pub mibs: Vec<TrimmedMib>,
 }
 
 /// A trimmed stack of one type.
-pub(super) struct Entry {
+pub(crate) struct TrimmedMib {
     /// The node whose first frame is the stack's last.
-    pub node: NodeId,
+    pub node: TrieIndex,
     pub cold: bool,
     /// The subtrees whose contexts it stands for: `node` alone, unless it was trimmed again
     /// after inlining.
-    pub members: Vec<NodeId>,
+    pub members: Vec<TrieIndex>,
 }
 
 /// The compiler's work on one site.
-pub(super) struct Matched {
+pub(crate) struct Matched {
     /// One for each node of the trie.
-    pub outcomes: Vec<Outcome>,
+    pub reports: Vec<NodeReport>,
     pub undecided: Vec<Undecided>,
 }
 
 /// Matches each allocation of a site with the frames it has after the early inliner, and then
 /// inlines it the rest of the way.
-pub(super) fn match_site(
-    trie: &Trie,
+pub(crate) fn match_site(
+    trie: &CallStackTrie,
     inlining: &Inlining,
-    samples: &[Sample],
+    labels: &LabelTable,
     thresholds: &Thresholds,
 ) -> Matched {
-    let matched = Matched { outcomes: vec![Outcome::NONE; trie.nodes.len()], undecided: vec![] };
-    let mut matcher = Matcher { trie, inlining, samples, thresholds, matched };
-    let mut copies: Vec<(NodeId, NodeId, CallId)> = (trie.allocations.iter())
+    let matched = Matched { reports: vec![NodeReport::NONE; trie.nodes.len()], undecided: vec![] };
+    let mut matcher = Matcher { trie, inlining, labels, thresholds, matched };
+    let mut copies: Vec<(TrieIndex, TrieIndex, CallId)> = (trie.allocations.iter())
         .filter(|&&(_, call)| inlining.of(call).has_lines)
         .map(|&(node, call)| (matcher.ancestor(node, inlining.of(call).matched_frames), node, call))
         .collect();
     copies.sort_unstable();
     for copies in copies.chunk_by(|a, b| a.0 == b.0) {
-        if let Some(entries) = matcher.match_allocation(copies[0].0) {
-            copies.iter().for_each(|&(_, node, call)| matcher.inline(&entries, node, call));
+        if let Some(mibs) = matcher.match_allocation(copies[0].0) {
+            copies.iter().for_each(|&(_, node, call)| matcher.inline(&mibs, node, call));
         }
     }
     matcher.matched
 }
 
-/// The nodes at which an allocation's entries end, each list in pre-order.
+/// The nodes at which an allocation's MIBs end, each list in pre-order.
 #[derive(Default)]
-struct Selection {
-    cold: Vec<NodeId>,
-    not_cold: Vec<NodeId>,
+struct KeptMibs {
+    cold: Vec<TrieIndex>,
+    not_cold: Vec<TrieIndex>,
 }
 
-impl Selection {
-    /// The cold and the not-cold entries in the subtree of `node`.
-    fn under(&self, trie: &Trie, node: NodeId) -> [&[NodeId]; 2] {
+impl KeptMibs {
+    /// The cold and the not-cold MIBs in the subtree of `node`.
+    fn under(&self, trie: &CallStackTrie, node: TrieIndex) -> [&[TrieIndex]; 2] {
         let subtree = trie.subtree(node);
-        [&self.cold, &self.not_cold].map(|entries| {
-            let place = |bound| entries.partition_point(|&entry| entry < bound);
-            &entries[place(subtree.start)..place(subtree.end)]
+        [&self.cold, &self.not_cold].map(|mibs| {
+            let place = |bound| mibs.partition_point(|&mib| mib < bound);
+            &mibs[place(subtree.start)..place(subtree.end)]
         })
     }
 
-    fn types_under(&self, trie: &Trie, node: NodeId) -> Types {
+    fn types_under(&self, trie: &CallStackTrie, node: TrieIndex) -> AllocTypes {
         let [cold, not_cold] = self.under(trie, node);
-        Types { cold: !cold.is_empty(), not_cold: !not_cold.is_empty() }
+        AllocTypes { cold: !cold.is_empty(), not_cold: !not_cold.is_empty() }
     }
 
     fn len(&self) -> usize {
@@ -86,39 +87,40 @@ impl Selection {
 }
 
 struct Matcher<'a> {
-    trie: &'a Trie,
+    trie: &'a CallStackTrie,
     inlining: &'a Inlining,
-    samples: &'a [Sample],
+    labels: &'a LabelTable,
     thresholds: &'a Thresholds,
     matched: Matched,
 }
 
 impl Matcher<'_> {
     /// The node of an allocation's first `frames` frames, given the node of all of them.
-    fn ancestor(&self, node: NodeId, frames: usize) -> NodeId {
+    fn ancestor(&self, node: TrieIndex, frames: usize) -> TrieIndex {
         let mut path = self.trie.path_to_root(node);
         path.find(|&node| self.trie.nodes[node].first_frame < frames).unwrap_or(0)
     }
 
-    fn record(&mut self, nodes: &[NodeId], compiled: Compiled) {
-        nodes.iter().for_each(|&node| self.matched.outcomes[node].add_compiled(compiled));
+    fn record(&mut self, nodes: &[TrieIndex], compiled: Compiled) {
+        nodes.iter().for_each(|&node| self.matched.reports[node].add_compiled(compiled));
     }
 
-    /// Hints the allocation whose frames end at `root`, or returns the entries that it keeps.
-    fn match_allocation(&mut self, root: NodeId) -> Option<Selection> {
+    /// Hints the allocation whose frames end at `root`, or returns the MIBs that it keeps.
+    fn match_allocation(&mut self, root: TrieIndex) -> Option<KeptMibs> {
         let node = &self.trie.nodes[root];
         let matching_threshold = self.thresholds.matching_cold_threshold;
-        let compiled = if node.bytes.not_cold > 0 && node.bytes.level().reaches(matching_threshold)
+        let compiled = if node.bytes.not_cold > 0
+            && MaxColdPercent::of(node.bytes).reaches(matching_threshold)
         {
             Compiled::Dominant
         } else if node.types.is_mixed() {
-            let types = |node: NodeId| self.trie.nodes[node].types;
+            let types = |node: TrieIndex| self.trie.nodes[node].types;
             let (kept, dropped) = self.select(root, types, self.thresholds.callsite_cold_threshold);
             dropped.into_iter().for_each(|(node, how)| self.record(&[node], how));
             return Some(kept);
         } else {
             let contexts = self.trie.contexts(root).iter();
-            let least = contexts.map(|context| self.samples[context.0 as usize].alloc_type).min();
+            let least = contexts.map(|&context| self.labels[context].alloc_type).min();
             Compiled::Single(least.unwrap_or(AllocType::NotCold))
         };
         self.record(&[root], compiled);
@@ -126,25 +128,26 @@ impl Matcher<'_> {
     }
 
     /// Trims and filters the subtree of a mixed `root`, whose nodes have `types`. Returns the
-    /// entries that stay, and the not-cold ones that do not.
+    /// MIBs that stay, and the not-cold ones that do not.
     fn select(
         &self,
-        root: NodeId,
-        types: impl Fn(NodeId) -> Types,
+        root: TrieIndex,
+        types: impl Fn(TrieIndex) -> AllocTypes,
         callsite_threshold: u32,
-    ) -> (Selection, Vec<(NodeId, Compiled)>) {
-        let (mut kept, mut dropped) = (Selection::default(), vec![]);
-        // Children come before their parent, so its subtree's entries are the latest kept.
+    ) -> (KeptMibs, Vec<(TrieIndex, Compiled)>) {
+        let (mut kept, mut dropped) = (KeptMibs::default(), vec![]);
+        // Children come before their parent, so its subtree's MIBs are the latest kept.
         for id in self.trie.subtree(root).rev().filter(|&id| types(id).is_mixed()) {
             let node = &self.trie.nodes[id];
-            let is_deeper = |entry: &mut NodeId| *entry < node.end;
+            let is_deeper = |mib: &mut TrieIndex| *mib < node.end;
             let mut keep_next = !kept.not_cold.last_mut().is_some_and(is_deeper);
-            let bytes = node.entry_bytes;
-            let mostly_cold = bytes.cold > 0 && bytes.level().reaches(callsite_threshold);
+            let bytes = node.mib_bytes;
+            let mostly_cold =
+                bytes.cold > 0 && MaxColdPercent::of(bytes).reaches(callsite_threshold);
             for child in self.trie.children(id) {
                 match types(child) {
-                    Types { cold: true, not_cold: false } => kept.cold.push(child),
-                    Types { cold: false, not_cold: true } => {
+                    AllocTypes { cold: true, not_cold: false } => kept.cold.push(child),
+                    AllocTypes { cold: false, not_cold: true } => {
                         if keep_next || mostly_cold || self.thresholds.keep_all_not_cold_contexts {
                             kept.not_cold.push(child);
                         } else {
@@ -155,8 +158,8 @@ impl Matcher<'_> {
                     _ => {}
                 }
             }
-            while mostly_cold && let Some(entry) = kept.not_cold.pop_if(is_deeper) {
-                dropped.push((entry, Compiled::discarded(bytes)));
+            while mostly_cold && let Some(mib) = kept.not_cold.pop_if(is_deeper) {
+                dropped.push((mib, Compiled::discarded(bytes)));
             }
         }
         kept.cold.sort_unstable();
@@ -165,7 +168,7 @@ impl Matcher<'_> {
     }
 
     /// Follows a matched allocation into the function that `call` ends in.
-    fn inline(&mut self, matched: &Selection, node: NodeId, call: CallId) {
+    fn inline(&mut self, matched: &KeptMibs, node: TrieIndex, call: CallId) {
         // An allocation that is hinted by the time it meets an invoke keeps its hint.
         let lost_with = self.inlining.of(call).frames_when_lost;
         let node = lost_with.map_or(node, |frames| self.ancestor(node, frames));
@@ -178,37 +181,37 @@ impl Matcher<'_> {
             self.record(cold, Compiled::Lost);
             self.record(not_cold, Compiled::Lost);
         } else {
-            let entries = if fewer { self.trim_again(matched, node) } else { entries_of(matched) };
-            self.matched.undecided.push(Undecided { call, node, entries });
+            let mibs = if fewer { self.trim_again(matched, node) } else { mibs_of(matched) };
+            self.matched.undecided.push(Undecided { call, node, mibs });
         }
     }
 
-    /// The entries of a copy that has lost some. Nodes that were mixed only through contexts
-    /// without an entry no longer are.
-    fn trim_again(&mut self, matched: &Selection, root: NodeId) -> Vec<Entry> {
+    /// The MIBs of a copy that has lost some. Nodes that were mixed only through contexts
+    /// without an MIB no longer are.
+    fn trim_again(&mut self, matched: &KeptMibs, root: TrieIndex) -> Vec<TrimmedMib> {
         let trie = self.trie;
         let (kept, dropped) = self.select(root, |node| matched.types_under(trie, node), u32::MAX);
         for (node, how) in dropped {
             self.record(matched.under(trie, node)[1], how);
         }
-        let mut entries = entries_of(&kept);
-        for entry in &mut entries {
-            entry.members = matched.under(trie, entry.node).concat();
+        let mut mibs = mibs_of(&kept);
+        for mib in &mut mibs {
+            mib.members = matched.under(trie, mib.node).concat();
         }
-        entries
+        mibs
     }
 }
 
-fn entries_of(selection: &Selection) -> Vec<Entry> {
-    let entry = |cold| move |&node: &NodeId| Entry { node, cold, members: vec![node] };
-    let cold = selection.cold.iter().map(entry(true));
-    let mut entries: Vec<Entry> = cold.chain(selection.not_cold.iter().map(entry(false))).collect();
-    entries.sort_by_key(|entry| entry.node);
-    entries
+fn mibs_of(selection: &KeptMibs) -> Vec<TrimmedMib> {
+    let mib = |cold| move |&node: &TrieIndex| TrimmedMib { node, cold, members: vec![node] };
+    let cold = selection.cold.iter().map(mib(true));
+    let mut mibs: Vec<TrimmedMib> = cold.chain(selection.not_cold.iter().map(mib(false))).collect();
+    mibs.sort_by_key(|mib| mib.node);
+    mibs
 }
 
-impl Entry {
-    pub fn bytes(&self, trie: &Trie) -> Bytes {
+impl TrimmedMib {
+    pub fn bytes(&self, trie: &CallStackTrie) -> BytesByType {
         self.members.iter().map(|&member| trie.nodes[member].bytes).sum()
     }
 }

@@ -1,14 +1,18 @@
-//! Fuses clones that were made for different allocations, since a call has only one callee.
+//! Fuses clones that were made for different allocations, as LLVM's `mergeClones` does.
+//!
+//! Cloning can leave a node with edges to several clones of one callee, but a call has only one
+//! target. Callers first, such edges move to one clone, which is shared with callers that have the
+//! same need.
 
-use super::Link;
-use super::edges::{EdgeId, NodeId, Side};
+use super::edges::{EdgeEnd, EdgeId, NodeId};
+use super::link::Link;
 
 /// Fusing makes nodes that may need fusing in turn. In a cycle nothing else proves that this ends.
 const MAX_GROWTH: usize = 16;
 
 impl Link<'_> {
-    /// Works on callers before their callees, and on nodes that appear meanwhile too.
-    pub(super) fn merge_clones(&mut self) {
+    /// Also merges for nodes that appear meanwhile. Returns false if [`MAX_GROWTH`] left some out.
+    pub(super) fn merge_clones(&mut self) -> bool {
         let mut seen = vec![false; self.graph.nodes.len()];
         let limit = seen.len() * MAX_GROWTH;
         let versions = self.allocations.clone().flat_map(|node| self.graph.versions(node));
@@ -16,8 +20,8 @@ impl Link<'_> {
         path.reverse();
         while let Some(&node) = path.last() {
             seen.resize(self.graph.nodes.len().min(limit), false);
-            let callers = self.graph.edges(node, Side::Caller).iter();
-            let mut callers = callers.map(|&edge| self.graph.end(edge, Side::Caller));
+            let callers = self.graph.edges(node, EdgeEnd::Caller).iter();
+            let mut callers = callers.map(|&edge| self.graph.end(edge, EdgeEnd::Caller));
             if let Some(caller) = callers.find(|&caller| seen.get(caller) == Some(&false)) {
                 seen[caller] = true;
                 path.push(caller);
@@ -26,18 +30,20 @@ impl Link<'_> {
                 self.merge_callees(node);
             }
         }
+        self.graph.nodes.len() <= limit
     }
 
     fn merge_callees(&mut self, node: NodeId) {
         let graph = &self.graph;
-        let mut callees: Vec<(NodeId, usize, bool, NodeId)> =
-            (graph.edges(node, Side::Callee).iter())
-                .map(|&edge| graph.end(edge, Side::Callee))
-                .map(|callee| {
-                    let original = graph.nodes[callee].original;
-                    (original, graph.edges(callee, Side::Caller).len(), callee == original, callee)
-                })
-                .collect();
+        let mut callees: Vec<(NodeId, usize, bool, NodeId)> = (graph
+            .edges(node, EdgeEnd::Callee)
+            .iter())
+        .map(|&edge| graph.end(edge, EdgeEnd::Callee))
+        .map(|callee| {
+            let original = graph.nodes[callee].original;
+            (original, graph.edges(callee, EdgeEnd::Caller).len(), callee == original, callee)
+        })
+        .collect();
         callees.sort_unstable();
         for versions in callees.chunk_by(|a, b| a.0 == b.0).filter(|versions| versions.len() > 1) {
             self.fuse(node, &versions.iter().map(|version| version.3).collect::<Vec<_>>());
@@ -46,29 +52,30 @@ impl Link<'_> {
 
     /// Makes `node` call one clone in place of `versions`, of which the first has fewest callers.
     fn fuse(&mut self, node: NodeId, versions: &[NodeId]) {
-        let first_callers = self.graph.edges(versions[0], Side::Caller);
+        let first_callers = self.graph.edges(versions[0], EdgeEnd::Caller);
         let sharing: Vec<NodeId> = (first_callers.iter())
-            .map(|&edge| self.graph.end(edge, Side::Caller))
+            .map(|&edge| self.graph.end(edge, EdgeEnd::Caller))
             .filter(|&other| other == node || self.can_share(node, other, versions))
             .collect();
         let reuse = sharing.len() == first_callers.len();
         let fused = if reuse { versions[0] } else { self.graph.add_clone(versions[0]) };
         for &version in versions.iter().filter(|&&version| version != fused) {
             for &caller in &sharing {
-                if let Some(edge) = self.graph.find(version, Side::Caller, caller) {
-                    let entries = self.graph.edges[edge].entries.clone();
-                    self.graph.move_to_clone(edge, fused, &entries);
+                if let Some(edge) = self.graph.find(version, EdgeEnd::Caller, caller) {
+                    let mibs = self.graph.edges[edge].mibs.clone();
+                    self.graph.move_to_clone(edge, fused, &mibs);
                 }
             }
-            self.graph.remove_empty_edges(version, Side::Callee);
-            self.graph.remove_empty_edges(fused, Side::Callee);
+            self.graph.remove_empty_edges(version, EdgeEnd::Callee);
+            self.graph.remove_empty_edges(fused, EdgeEnd::Callee);
         }
     }
 
     /// Whether `other` calls each of `versions` too, and for no allocation that `node` does not.
     fn can_share(&self, node: NodeId, other: NodeId, versions: &[NodeId]) -> bool {
         versions.iter().all(|&version| {
-            let edges = [node, other].map(|caller| self.graph.find(version, Side::Caller, caller));
+            let edges =
+                [node, other].map(|caller| self.graph.find(version, EdgeEnd::Caller, caller));
             let [Some(ours), Some(theirs)] = edges else { return false };
             let mut reached: Vec<usize> = self.allocations_behind(ours).collect();
             reached.sort_unstable();
@@ -77,6 +84,6 @@ impl Link<'_> {
     }
 
     fn allocations_behind(&self, edge: EdgeId) -> impl Iterator<Item = usize> {
-        self.graph.edges[edge].entries.iter().map(|entry| self.source(entry).allocation)
+        self.graph.edges[edge].mibs.iter().map(|mib| self.source(mib).allocation)
     }
 }
