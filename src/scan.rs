@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use memfleet_ingest::{Binaries, BinaryError, BinaryFile, Contents, InputError, RawRun};
 use memfleet_memprof::BuildId;
-use memfleet_model::{Digest, Source};
+use memfleet_model::{Digest, profile_id};
 use rayon::prelude::*;
 
 use crate::index_file::IndexFileError;
@@ -109,7 +109,7 @@ fn runs_of(
         Some(InputKind::Dumps) => runs_of_dumps(file, program).map_err(|error| error.to_string()),
         Some(InputKind::Index) => runs_of_index(file).map_err(|error| error.to_string()),
         Some(InputKind::LlvmIndexed | InputKind::LlvmYaml) => {
-            let id = read_profile(&file.path)?.id();
+            let id = profile_id(&read_profile(&file.path)?);
             Ok(vec![ScannedRun { id, weight: file.weight, ..ScannedRun::default() }])
         }
     }

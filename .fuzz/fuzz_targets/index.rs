@@ -4,8 +4,8 @@
 
 use std::hint::black_box;
 
-use memfleet_model::{CallId};
 use memfleet_merge::{Index, ProgramBuilder};
+use memfleet_model::CallId;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(index) = Index::open(bytes) else { return };

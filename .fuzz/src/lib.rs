@@ -2,8 +2,8 @@
 
 use memfleet_memprof::indexed::{self, Version};
 use memfleet_memprof::{Field, Profile, yaml};
-use memfleet_model::{Run, Source};
 use memfleet_merge::{Index, IndexWriter, ProgramBuilder};
+use memfleet_model::{Run, profile_id};
 
 /// The profile prints, survives being written, and merges without gaining bytes.
 pub fn check_profile(profile: &Profile) {
@@ -16,7 +16,7 @@ pub fn check_profile(profile: &Profile) {
     assert_eq!(listed_bytes(&again), listed_bytes(profile));
 
     let mut builder = ProgramBuilder::default();
-    profile.feed(&Run { id: profile.id(), weight: 1, process: None }, &mut builder);
+    builder.add_profile(profile, &Run { id: profile_id(profile), weight: 1, process: None });
     let index = index_of(builder);
     let index = Index::open(&index).unwrap();
     let program = index.load(0).unwrap();

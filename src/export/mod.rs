@@ -171,8 +171,7 @@ fn only(index: &Index, programs: &[usize]) -> Result<usize, ExportError> {
 fn copy_programs(index: &Index, programs: &[usize], out: &mut Encoder) -> Result<(), ExportError> {
     let mut writer = IndexWriter::new(out)?;
     for &position in programs {
-        let _checked = (index.load(position)?, index.runs(position)?);
-        writer.copy(index, position)?;
+        writer.copy(&index.load(position)?, index.runs(position)?)?;
     }
     Ok(writer.finish().map(drop)?)
 }

@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use memfleet_ingest::{Binaries, DumpFile, Fold, Ledger as _, Phase};
 use memfleet_memprof::BuildId;
 use memfleet_merge::{IndexWriter, ProgramBuilder};
-use memfleet_model::Sink;
 
 use super::ledger::{Hindsight, Ledger};
 use super::plan::{Indexes, Sources, homes_for_profiles, map_indexes, plan};
@@ -119,8 +118,10 @@ impl<W: Write + Send> Pass<'_, W> {
             let (input, (_, index)) = (self.indexes.inputs[part], &self.indexes.opened[part]);
             let weight = self.ledger.files[input].weight;
             match index.load(position).and_then(|program| Ok((program, index.runs(position)?))) {
-                Ok(_checked) if builder.is_empty() && sources.indexed.len() == 1 && weight == 1 => {
-                    self.writer.copy(index, position)?;
+                Ok((program, runs))
+                    if builder.is_empty() && sources.indexed.len() == 1 && weight == 1 =>
+                {
+                    self.writer.copy(&program, runs)?;
                 }
                 Ok((program, runs)) => builder.add_program(&program, runs, weight),
                 Err(error) => self.reject_index(input, &error),

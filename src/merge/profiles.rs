@@ -6,7 +6,7 @@ use std::path::Path;
 use memfleet_ingest::{Contents, Ledger as _, Phase};
 use memfleet_memprof::{Profile, indexed, yaml};
 use memfleet_merge::ProgramBuilder;
-use memfleet_model::{Run, Source};
+use memfleet_model::{Run, profile_id};
 use rayon::prelude::*;
 
 use super::ledger::Ledger;
@@ -53,7 +53,7 @@ impl<'a> Profiles<'a> {
         self.for_each(ledger, |ledger, input, profile, run| {
             if ledger.claim(input, run) {
                 let _summing = timings.start(Phase::Sum);
-                profile.feed(run, builder);
+                builder.add_profile(profile, run);
             }
         });
     }
@@ -103,7 +103,7 @@ impl<'a> Profiles<'a> {
                     }
                     Ok((profile, weight)) => {
                         self.with_counters.extend(counts(&profile).then_some(input));
-                        let run = Run { id: profile.id(), weight, process: None };
+                        let run = Run { id: profile_id(&profile), weight, process: None };
                         visit(ledger, input, &profile, &run);
                     }
                 }

@@ -8,7 +8,7 @@ use memfleet_memprof::{
     AllocType, Counters, Field, Frame, Guid, Profile, ProfileBuilder, Thresholds, Usage, yaml,
 };
 use memfleet_merge::{Index, IndexWriter, Program, ProgramBuilder};
-use memfleet_model::{Allocator, ContextId, Jagged, Run, Samples, Sink, Source, Step};
+use memfleet_model::{Allocator, ContextId, Jagged, Run, Samples, Step, profile_id};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -25,7 +25,7 @@ fn with_program<T>(builder: ProgramBuilder, inspect: impl FnOnce(&Program) -> T)
 fn merged(profiles: &[&Profile], weight: u64) -> ProgramBuilder {
     let mut builder = ProgramBuilder::default();
     for profile in profiles {
-        profile.feed(&Run { id: profile.id(), weight, process: None }, &mut builder);
+        builder.add_profile(profile, &Run { id: profile_id(profile), weight, process: None });
     }
     builder
 }
@@ -191,7 +191,7 @@ impl Samples for OneSample {
         &self.0
     }
 
-    fn entries(&self) -> &[(ContextId, u32)] {
+    fn keys(&self) -> &[(ContextId, u32)] {
         &self.1
     }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A piece of static data.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub enum DataId {
     /// A variable, by its canonical symbol name.
     Symbol(String),
@@ -28,7 +27,6 @@ impl DataId {
 
 /// The accesses that were sampled for one piece of data.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct SampledData {
     /// What was accessed.
     pub id: DataId,
@@ -47,7 +45,6 @@ impl SampledData {
 
 /// The data-access part of a profile.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct DataAccess {
     /// Data that was seen in use.
     pub sampled: Vec<SampledData>,

@@ -1,18 +1,18 @@
 //! LLVM MemProf's vocabulary and byte formats. Nothing here touches files or starts threads.
 
+mod build_id;
 pub mod build_log;
 mod counters;
 mod data_access;
 mod field;
 mod frame;
-mod identity;
 pub mod indexed;
-mod jagged;
 mod profile;
 pub mod raw;
 mod thresholds;
 pub mod yaml;
 
+pub use build_id::BuildId;
 pub use counters::{Counters, Means, Span, Usage};
 pub use data_access::{DataAccess, DataId, SampledData};
 pub use field::Field;
@@ -20,8 +20,6 @@ pub use frame::{
     ContextHash, Frame, Guid, Location, LocationHash, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH,
     canonical_name,
 };
-pub use identity::{BuildId, Digest};
-pub use jagged::Jagged;
 pub use profile::{
     Allocations, CallSite, DepthError, FunctionNames, MemProfSummary, PortableMib, Profile,
     ProfileBuilder, Record, Schema, StackArray, StackId, Stacks, Tail,

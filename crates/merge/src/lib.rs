@@ -5,22 +5,20 @@
 //! Nothing here knows of DWARF or thresholds.
 
 mod builder;
+mod format;
+mod ids;
 mod index;
-mod layout;
 mod overlap;
-mod packed;
-mod program;
-mod shard;
 mod summary;
 mod tally;
-mod writer;
 
 pub use builder::ProgramBuilder;
-pub use index::{Index, Pages};
-pub use layout::{FORMAT_VERSION, IndexError, MAGIC};
+pub use builder::writer::IndexWriter;
+pub use format::container::{FORMAT_VERSION, IndexError, MAGIC};
+pub use ids::{FrameId, LocationId};
+pub use index::Index;
+pub use index::program::{Call, Pages, Place, Program};
+pub use index::shard::{Shard, ShardNode};
 pub use overlap::{IndexedRun, IndexedRuns, Overlap, Part};
-pub use program::{Call, FrameId, LocationId, Place, Program};
-pub use shard::{Shard, ShardNode};
 pub use summary::ProgramSummary;
 pub use tally::{LiveBytes, Measurement};
-pub use writer::IndexWriter;

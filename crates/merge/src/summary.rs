@@ -7,7 +7,6 @@ use memfleet_model::{Losses, Run};
 
 /// A program's totals. Bytes are weighted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct ProgramSummary {
     /// What the program is called.
     pub name: String,

@@ -3,12 +3,12 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use memfleet_memprof::{Counters, Means, Span, Usage};
+use memfleet_memprof::{Counters, Means, Usage};
 use memfleet_model::{Allocator, Run, prefetch};
 
 /// Bytes that are live on average over a run, summed over runs by weight.
 ///
-/// Fixed-point, and rounded per run, so that sums are exact in any order.
+/// The value is fixed-point and is rounded per run, so that sums are exact in any order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LiveBytes(pub u128);
 
@@ -26,7 +26,7 @@ impl LiveBytes {
         self.fleet() / process_weight.max(1) as f64
     }
 
-    /// `TotalSize x min(1, mean lifetime / run length)`.
+    /// Computes `TotalSize x min(1, mean lifetime / run length)`.
     #[inline]
     fn of_run(usage: Usage, duration: u32) -> Self {
         // One process cannot pass 63 bits, and the narrow conversions are single instructions.
@@ -77,20 +77,16 @@ pub struct Measurement {
     pub worst: Means,
 }
 
-/// The leading columns of a row that a [`Measurement`] is made of.
-pub(crate) const MEASURED_COLUMNS: usize = 10;
-pub(crate) const COLUMNS: usize = 27;
-
 /// The sum of a context over runs, in four whole cache lines.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C, align(64))]
 pub(crate) struct Tally {
-    runs: u64,
-    worst: Means,
+    pub runs: u64,
+    pub worst: Means,
     pub counters: Counters,
-    malloc_bytes: u128,
-    foreign_bytes: u128,
-    live: LiveBytes,
+    pub malloc_bytes: u128,
+    pub foreign_bytes: u128,
+    pub live: LiveBytes,
 }
 
 impl Default for Tally {
@@ -108,15 +104,15 @@ impl Default for Tally {
 }
 
 impl Tally {
-    /// Starts loading all of it.
+    /// Starts loading the tally into the cache.
     #[inline(always)]
     pub fn prefetch(&self) {
         prefetch(std::slice::from_ref(&self.runs), 0, size_of::<Self>() / align_of::<Self>());
     }
 
-    /// One entry of a run.
+    /// Makes a tally of one MIB.
     #[inline(always)]
-    pub fn of_entry((counters, allocator): (Counters, Allocator)) -> Self {
+    pub fn of_mib((counters, allocator): (Counters, Allocator)) -> Self {
         let bytes_if = |kind| if allocator == kind { counters.usage.bytes } else { 0 };
         Self {
             counters,
@@ -126,7 +122,7 @@ impl Tally {
         }
     }
 
-    /// Turns the sum of a run's entries into what the run adds to the fleet.
+    /// Turns the sum of a run's MIBs into what the run adds to the fleet.
     #[inline(always)]
     pub fn close_run(&mut self, run: &Run) {
         let usage = self.counters.usage;
@@ -161,95 +157,11 @@ impl Tally {
         self.worst.lifetime = self.worst.lifetime.min(other.worst.lifetime);
         self.worst.density = self.worst.density.max(other.worst.density);
     }
-
-    /// The columns of the index, in their order.
-    #[inline(always)]
-    pub fn to_row(self) -> [u128; COLUMNS] {
-        let counters = &self.counters;
-        [
-            counters.usage.allocations,
-            counters.usage.bytes,
-            counters.usage.lifetime,
-            counters.usage.density,
-            self.malloc_bytes,
-            self.foreign_bytes,
-            self.live.0,
-            self.runs.into(),
-            self.worst.lifetime.to_bits().into(),
-            self.worst.density.to_bits().into(),
-            counters.accesses,
-            counters.access_density,
-            counters.events[0].into(),
-            counters.events[1].into(),
-            counters.events[2].into(),
-            counters.events[3].into(),
-            counters.data_type.into(),
-            counters.access_span.min.into(),
-            counters.access_span.max.into(),
-            counters.size_span.min.into(),
-            counters.size_span.max.into(),
-            counters.lifetime_span.min.into(),
-            counters.lifetime_span.max.into(),
-            counters.access_density_span.min.into(),
-            counters.access_density_span.max.into(),
-            counters.density_span.min.into(),
-            counters.density_span.max.into(),
-        ]
-    }
-
-    #[inline(always)]
-    pub fn from_row(row: [u128; COLUMNS]) -> Self {
-        let measured = Measurement::from_row(std::array::from_fn(|column| row[column]));
-        let span = |column: usize| Span { min: row[column] as u32, max: row[column + 1] as u32 };
-        Self {
-            counters: Counters {
-                usage: measured.usage,
-                accesses: row[10],
-                access_density: row[11],
-                events: std::array::from_fn(|event| row[12 + event] as u64),
-                data_type: row[16] as u64,
-                access_span: Span { min: row[17] as u64, max: row[18] as u64 },
-                size_span: span(19),
-                lifetime_span: span(21),
-                access_density_span: span(23),
-                density_span: span(25),
-            },
-            malloc_bytes: row[4],
-            foreign_bytes: measured.foreign_bytes,
-            live: measured.live,
-            runs: measured.runs,
-            worst: measured.worst,
-        }
-    }
-}
-
-impl Measurement {
-    #[inline(always)]
-    pub(crate) fn from_row(row: [u128; MEASURED_COLUMNS]) -> Self {
-        let [allocations, bytes, lifetime, density, malloc, foreign, live, runs, least, most] = row;
-        Self {
-            usage: Usage { allocations, bytes, lifetime, density },
-            hintable_bytes: bytes.saturating_sub(malloc).saturating_sub(foreign),
-            foreign_bytes: foreign,
-            live: LiveBytes(live),
-            runs: runs as u64,
-            worst: Means {
-                lifetime: f32::from_bits(least as u32),
-                density: f32::from_bits(most as u32),
-            },
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_column_is_read_back_as_written() {
-        let row = std::array::from_fn(|column| 1000 + column as u128);
-        assert_eq!(Tally::from_row(row).to_row(), row);
-    }
 
     #[test]
     fn live_bytes_are_the_share_of_the_run_that_blocks_lived() {

@@ -1,15 +1,19 @@
-//! memfleet's model of runs and contexts, and the interface through which they are merged.
+//! memfleet's own model of runs, calls and contexts, and the containers that its crates share.
 
+mod call;
+mod digest;
 mod digest_map;
+mod jagged;
 mod prefetch;
-mod profile;
+mod profile_id;
 mod run;
-mod source;
+mod samples;
 
+pub use call::{CallId, CallTraits, CodeSize, ContextId, NamedFrame, Step};
+pub use digest::Digest;
 pub use digest_map::DigestMap;
-pub use memfleet_memprof::{Digest, Jagged};
+pub use jagged::Jagged;
 pub use prefetch::{prefetch, prefetch_all};
+pub use profile_id::profile_id;
 pub use run::{Losses, ModuleLoss, NoFrameReason, Process, Run, RunConflict};
-pub use source::{
-    Allocator, CallId, CallTraits, CodeSize, ContextId, NamedFrame, Samples, Sink, Source, Step,
-};
+pub use samples::{Allocator, Samples};

@@ -1,17 +1,17 @@
 //! What is recorded about a run besides its contexts.
 
-use crate::Digest;
 use memfleet_memprof::BuildId;
+
+use crate::Digest;
 
 /// One process, or one already symbolized profile.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Run {
     /// A hash of the first dump, or of the profile's content.
     pub id: Digest,
     /// How many runs this one stands for.
     pub weight: u64,
-    /// What only dumps say. `None` for a profile.
+    /// The process that wrote the dumps. An LLVM profile has none.
     pub process: Option<Process>,
 }
 
@@ -71,13 +71,12 @@ pub enum RunConflict {
 
 /// What a run's dumps say about its process.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Process {
     /// The main executable.
     pub build: BuildId,
     /// How many dumps there were. Of two copies of a run, the one with more wins.
     pub dumps: u32,
-    /// A hash of all of them.
+    /// A hash of all the dumps.
     pub content: Digest,
     /// A hash of the load addresses, which a forked child shares with its parent.
     pub family: Digest,
@@ -89,7 +88,6 @@ pub struct Process {
 
 /// Why an address gave no frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub enum NoFrameReason {
     /// It lies in no module that the dump lists, as after `dlclose`.
     NoModule,
@@ -106,7 +104,7 @@ pub enum NoFrameReason {
 }
 
 impl NoFrameReason {
-    /// Whether it comes of a mistake in the program's build or files, and not of other code.
+    /// Whether the cause is a mistake in building the program or in supplying its debug info.
     pub fn is_fault(self) -> bool {
         matches!(self, Self::MissingDwo | Self::NoProfilingInfo)
     }
@@ -126,7 +124,6 @@ impl NoFrameReason {
 
 /// The bytes that one module's missing frames affect.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct ModuleLoss {
     /// The module.
     pub build: BuildId,
@@ -142,7 +139,6 @@ pub struct ModuleLoss {
 
 /// The bytes of a program that are missing from its contexts, or are in doubt.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub struct Losses {
     /// Sorted by build id and cause.
     pub modules: Vec<ModuleLoss>,

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
-use memfleet_model::{CallId, CallTraits, Jagged, NoFrameReason, Sink, prefetch_all};
+use memfleet_merge::ProgramBuilder;
+use memfleet_model::{CallId, CallTraits, Jagged, NoFrameReason, prefetch_all};
 use rayon::prelude::*;
 
 use super::rebase::{Address, AddressSpace, ModuleId, Modules};
@@ -104,14 +105,19 @@ impl<'b> Addresses<'b> {
     }
 
     /// Symbolizes the batches' unknown addresses, and gives them their lasting numbers.
-    pub fn learn(&mut self, batches: &mut [Numbered], modules: &Modules, sink: &mut impl Sink) {
+    pub fn learn(
+        &mut self,
+        batches: &mut [Numbered],
+        modules: &Modules,
+        builder: &mut ProgramBuilder,
+    ) {
         let mut new: Vec<_> = batches.iter().flat_map(|batch| &batch.unknown).copied().collect();
         new.par_sort_unstable();
         new.dedup();
         self.ids.extend(new.iter().copied().zip(self.ids.len() as u32..));
         for addresses in new.chunk_by(|a, b| a.module() == b.module()) {
             let module = addresses[0].module();
-            let meanings = self.resolve(module, addresses, modules, sink);
+            let meanings = self.resolve(module, addresses, modules, builder);
             let entry = |meaning| Symbolized { module, meaning, roles: AtomicU64::new(0) };
             self.symbolized.extend(meanings.into_iter().map(entry));
         }
@@ -130,7 +136,7 @@ impl<'b> Addresses<'b> {
         module: ModuleId,
         addresses: &[Address],
         modules: &Modules,
-        sink: &mut impl Sink,
+        builder: &mut ProgramBuilder,
     ) -> Vec<Meaning> {
         let opened = match self.builds.entry(module) {
             Entry::Occupied(entry) => entry.into_mut(),
@@ -146,8 +152,8 @@ impl<'b> Addresses<'b> {
         };
         let meaning = |resolved| match resolved {
             Resolved::Call { frames, traits } => {
-                let call = sink.add_call(&frames);
-                sink.add_traits(call, traits);
+                let call = builder.add_call(&frames);
+                builder.add_traits(call, traits);
                 Meaning::Call(call)
             }
             Resolved::Runtime { operator_new } => Meaning::Runtime { operator_new },
@@ -159,11 +165,11 @@ impl<'b> Addresses<'b> {
         })
     }
 
-    /// Tells `sink` which calls are call sites.
-    pub fn add_roles(&self, sink: &mut impl Sink) {
+    /// Tells `builder` which calls are call sites.
+    pub fn add_roles(&self, builder: &mut ProgramBuilder) {
         for Symbolized { meaning, roles, .. } in &self.symbolized {
             if let Meaning::Call(call) = meaning {
-                sink.add_traits(*call, CallTraits::from_bits_truncate(roles.load(Relaxed)));
+                builder.add_traits(*call, CallTraits::from_bits_truncate(roles.load(Relaxed)));
             }
         }
     }

@@ -35,7 +35,7 @@ impl OpenFile {
         let contents = Contents::open(path)?;
         let first_dump = Dump::parse(&contents).ok().map(|dump| {
             contents.populate(dump.bytes);
-            Digest::of(dump.bytes)
+            Digest::of_file(dump.bytes)
         });
         Ok(Self { contents, first_dump })
     }

@@ -1,4 +1,4 @@
-//! Folds the runs of one build into a sink.
+//! Folds the runs of one build into a builder.
 //!
 //! A fleet repeats itself, so the work on each stack is only a hash and a lookup, and everything else
 //! is done once per distinct stack or address. Files are taken in batches, each in four steps:
@@ -6,7 +6,7 @@
 //! 1. In parallel, check every dump and look its stacks up in the table as it stands (`read`).
 //! 2. Ask the [`Ledger`] which runs count. Nothing has been added so far.
 //! 3. Enter their new stacks, and symbolize those stacks' new addresses (`stacks`, `addresses`).
-//! 4. In parallel, sort each run by context (`samples`), and hand the runs to the sink.
+//! 4. In parallel, sort each run by context (`samples`), and hand the runs to the builder.
 //!
 //! During steps 3 and 4, idle threads map and hash the next batch's files (`file`).
 
@@ -24,7 +24,8 @@ mod stacks;
 use std::path::Path;
 
 use memfleet_memprof::BuildId;
-use memfleet_model::{Digest, Losses, Run, Sink};
+use memfleet_merge::ProgramBuilder;
+use memfleet_model::{Digest, Losses, Run};
 use rayon::prelude::*;
 
 use self::addresses::Addresses;
@@ -95,7 +96,7 @@ impl<'a> Fold<'a> {
         mut self,
         mut files: &[DumpFile],
         ledger: &mut impl Ledger,
-        sink: &mut impl Sink,
+        builder: &mut ProgramBuilder,
     ) -> Losses {
         let reading = self.timings.start(Phase::Read);
         let mut batch = open_batch(take_batch(&mut files), OpenFile::open);
@@ -103,9 +104,9 @@ impl<'a> Fold<'a> {
         while !batch.is_empty() {
             let next = take_batch(&mut files);
             let paths: Vec<_> = next.iter().map(|file| file.path).collect();
-            batch = reading_ahead(&paths, || self.fold_batch(batch, next, ledger, sink));
+            batch = reading_ahead(&paths, || self.fold_batch(batch, next, ledger, builder));
         }
-        self.addresses.iter().flatten().for_each(|addresses| addresses.add_roles(sink));
+        self.addresses.iter().flatten().for_each(|addresses| addresses.add_roles(builder));
         self.losses.finish(&self.stacks.shapes.list, &self.modules, self.binaries)
     }
 
@@ -115,7 +116,7 @@ impl<'a> Fold<'a> {
         batch: Batch,
         next: &[DumpFile<'f>],
         ledger: &mut impl Ledger,
-        sink: &mut impl Sink,
+        builder: &mut ProgramBuilder,
     ) -> Batch<'f> {
         let reading = self.timings.start(Phase::Read);
         let inputs: Vec<_> = batch.iter().map(|(file, _)| file.input).collect();
@@ -144,7 +145,7 @@ impl<'a> Fold<'a> {
             // Parts of adding take one thread, and this is work for the others.
             scope.spawn(|_| next_batch = open_batch(next, OpenFile::prepare));
             if !runs.is_empty() {
-                self.add(runs, ledger, sink);
+                self.add(runs, ledger, builder);
             }
         });
         let _reading = self.timings.start(Phase::Read);
@@ -157,7 +158,12 @@ impl<'a> Fold<'a> {
         next_batch
     }
 
-    fn add(&mut self, mut runs: Vec<ReadRun>, ledger: &mut impl Ledger, sink: &mut impl Sink) {
+    fn add(
+        &mut self,
+        mut runs: Vec<ReadRun>,
+        ledger: &mut impl Ledger,
+        builder: &mut ProgramBuilder,
+    ) {
         let symbolizing = self.timings.start(Phase::Symbolize);
         let open = || Ok(Addresses::new(self.binaries, self.binaries.open_executable(self.build)?));
         let addresses = match self.addresses.get_or_insert_with(open) {
@@ -165,7 +171,7 @@ impl<'a> Fold<'a> {
             Err(error) => return runs.iter().for_each(|it| ledger.void(it.run.id, error, false)),
         };
         let dumps = runs.iter_mut().flat_map(|read| &mut read.dumps);
-        self.stacks.learn(dumps, (addresses, &self.modules), sink);
+        self.stacks.learn(dumps, (addresses, &self.modules), builder);
         drop(symbolizing);
 
         let _summing = self.timings.start(Phase::Sum);
@@ -180,7 +186,7 @@ impl<'a> Fold<'a> {
             None => true,
         });
         samples.iter().for_each(|samples| self.losses.add(samples));
-        sink.add_runs(&samples);
+        builder.add_runs(&samples);
     }
 }
 
@@ -208,7 +214,7 @@ fn take_batch<'a, 'f>(files: &mut &'a [DumpFile<'f>]) -> &'a [DumpFile<'f>] {
 }
 
 /// A run is bad if it needs a module that cannot be read, or if faulty debug info leaves it no frame
-/// at all. The flag says whether any of its stacks reached the sink.
+/// at all. The flag says whether any of its stacks reached the builder.
 fn symbolization_error(
     samples: &RunSamples,
     stacks: &Stacks,

@@ -1,4 +1,4 @@
-//! One run, sorted by context and ready for a sink, with the bytes it loses.
+//! One run, sorted by context and ready for a builder, with the bytes it loses.
 
 use memfleet_memprof::Counters;
 use memfleet_memprof::raw::Dump;
@@ -13,7 +13,7 @@ const ALLOCATORS: [Allocator; 3] = [Allocator::Hintable, Allocator::Malloc, Allo
 pub(super) struct RunSamples<'a> {
     pub run: Run,
     /// A key is twice a MIB's offset, which is even, plus the position in [`ALLOCATORS`].
-    entries: Vec<(ContextId, u32)>,
+    keys: Vec<(ContextId, u32)>,
     store: Store<'a>,
     /// The bytes under each shape of stack that occurs, before weighting.
     pub bytes_by_shape: Vec<Option<u128>>,
@@ -33,7 +33,7 @@ impl<'a> RunSamples<'a> {
         dumps.iter_mut().for_each(ReadDump::settle_misses);
         let mut samples = Self {
             run,
-            entries: Vec::with_capacity(dumps[0].pieces.iter().map(|it| it.hits.len()).sum()),
+            keys: Vec::with_capacity(dumps[0].pieces.iter().map(|it| it.hits.len()).sum()),
             store: Store::Corrected(Vec::new()),
             bytes_by_shape: vec![None; stacks.shapes.list.len()],
             depth_cut_bytes: 0,
@@ -61,7 +61,7 @@ impl<'a> RunSamples<'a> {
             let shape = &stacks.shapes.list[known.shape as usize];
             *self.bytes_by_shape[known.shape as usize].get_or_insert(0) += u128::from(hit.bytes);
             if shape.unattributed.is_none() {
-                self.entries.push((known.context, hit.mib_offset << 1 | shape.allocator as u32));
+                self.keys.push((known.context, hit.mib_offset << 1 | shape.allocator as u32));
             }
             if hit.depth > deepest {
                 (deepest, deepest_bytes, is_cut) = (hit.depth, 0, false);
@@ -71,7 +71,7 @@ impl<'a> RunSamples<'a> {
                 is_cut |= shape.open_ended;
             }
         });
-        radsort::sort_by_key(&mut self.entries, |(context, _)| context.0);
+        radsort::sort_by_key(&mut self.keys, |(context, _)| context.0);
         self.depth_cut_bytes = if is_cut { deepest_bytes } else { 0 };
         if let Some(process) = &mut self.run.process {
             process.bytes = self.bytes_by_shape.iter().flatten().sum();
@@ -84,8 +84,8 @@ impl Samples for RunSamples<'_> {
         &self.run
     }
 
-    fn entries(&self) -> &[(ContextId, u32)] {
-        &self.entries
+    fn keys(&self) -> &[(ContextId, u32)] {
+        &self.keys
     }
 
     #[inline(always)]

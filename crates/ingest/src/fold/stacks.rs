@@ -1,7 +1,8 @@
 //! The distinct stacks of a build's runs. Only a new one is symbolized and given a context.
 
 use foldhash::HashMap;
-use memfleet_model::{ContextId, DigestMap, Jagged, Sink, Step};
+use memfleet_merge::ProgramBuilder;
+use memfleet_model::{ContextId, DigestMap, Jagged, Step};
 use rayon::prelude::*;
 
 use super::addresses::{Addresses, Numbered, RawStack};
@@ -51,7 +52,7 @@ impl Stacks {
         &mut self,
         dumps: impl Iterator<Item = &'d mut ReadDump<'a>>,
         (addresses, modules): (&mut Addresses, &Modules),
-        sink: &mut impl Sink,
+        builder: &mut ProgramBuilder,
     ) {
         let new = self.enter_misses(dumps);
         let mut batches: Vec<_> = new
@@ -59,10 +60,10 @@ impl Stacks {
             .with_max_len(1)
             .map(|stacks| addresses.number(stacks))
             .collect();
-        addresses.learn(&mut batches, modules, sink);
+        addresses.learn(&mut batches, modules, builder);
         let (steps, shapes): (Vec<_>, Vec<_>) =
             batches.into_par_iter().with_max_len(1).map(|batch| trace(&batch, addresses)).unzip();
-        let mut contexts = sink.add_stacks(steps).into_iter();
+        let mut contexts = builder.add_stacks(steps).into_iter();
         for (distinct, shape_of_stack) in shapes {
             let ids: Vec<_> = distinct.list.iter().map(|shape| self.shapes.id(shape)).collect();
             self.known.extend(shape_of_stack.into_iter().map(|local| Known {

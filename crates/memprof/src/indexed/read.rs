@@ -11,8 +11,8 @@ use super::{
 };
 use crate::profile::SummarySource;
 use crate::{
-    Allocations, CallSite, Digest, Field, Guid, MemProfSummary, Profile, Record, Schema,
-    StackArray, StackId, Stacks,
+    Allocations, CallSite, Field, Guid, MemProfSummary, Profile, Record, Schema, StackArray,
+    StackId, Stacks,
 };
 
 const NO_SUCH_STACK: Error = Error::Damaged("a record refers to a stack that is not there");
@@ -30,7 +30,7 @@ pub fn read(file: &[u8]) -> Result<Profile, Error> {
     };
     check_stacks(&profile, file.len() as u64)?;
     profile.has_pgo_counters = header.has_pgo_counters;
-    profile.file_digest = Some(Digest::of(file));
+    profile.file_hash = Some(xxhash_rust::xxh3::xxh3_128(file));
     Ok(profile)
 }
 

@@ -17,7 +17,7 @@ pub use summary::MemProfSummary;
 pub(crate) use summary::SummarySource;
 
 use crate::indexed::table;
-use crate::{DataAccess, Digest, Guid, Thresholds};
+use crate::{DataAccess, Guid, Thresholds};
 
 /// Canonical linkage names by GUID.
 pub type FunctionNames = HashMap<Guid, Arc<str>>;
@@ -56,8 +56,7 @@ pub struct Profile {
     pub(crate) data_access: DataAccess,
     pub(crate) names: FunctionNames,
     pub(crate) has_pgo_counters: bool,
-    /// The hash of the indexed file, for as long as this is that file's content.
-    pub(crate) file_digest: Option<Digest>,
+    pub(crate) file_hash: Option<u128>,
 }
 
 impl Profile {
@@ -83,18 +82,18 @@ impl Profile {
             data_access: DataAccess::default(),
             names: FunctionNames::default(),
             has_pgo_counters: false,
-            file_digest: None,
+            file_hash: None,
         }
     }
 
     /// Sets the data-access records.
     pub fn with_data_access(self, data_access: DataAccess) -> Self {
-        Self { data_access, file_digest: None, ..self }
+        Self { data_access, file_hash: None, ..self }
     }
 
     /// Sets the names of functions.
     pub fn with_names(self, names: FunctionNames) -> Self {
-        Self { names, file_digest: None, ..self }
+        Self { names, file_hash: None, ..self }
     }
 
     /// Sets the summary, which is otherwise counted when it is needed.
@@ -132,9 +131,9 @@ impl Profile {
         &self.names
     }
 
-    /// The hash of the indexed file, for as long as this is that file's content.
-    pub fn file_digest(&self) -> Option<Digest> {
-        self.file_digest
+    /// The XXH3-128 of the indexed file that this was read from, unless it was changed since.
+    pub fn file_hash(&self) -> Option<u128> {
+        self.file_hash
     }
 
     /// Whether the file also held PGO counters, which are not kept here.

@@ -13,7 +13,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Digest, Frame, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH};
+use crate::{Frame, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH};
 
 /// A stack of a [`StackArray`]. Equal stacks may have different ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -163,8 +163,8 @@ impl Stacks {
         if self.frames(stack).len() > MAX_INLINE_DEPTH { Err(DepthError::Call) } else { Ok(()) }
     }
 
-    /// Gives equal stacks equal digests, and hashes each id once.
-    pub fn digester(&self, with_inline_flags: bool) -> impl FnMut(StackId) -> Digest {
+    /// Returns a function that hashes a stack by its frames, and caches the hash of each id.
+    pub fn hasher(&self, with_inline_flags: bool) -> impl FnMut(StackId) -> u128 {
         let mut known = HashMap::default();
         let mut packed = Vec::new();
         move |stack| {
@@ -173,7 +173,7 @@ impl Stacks {
                 packed.extend(self.frames(stack).map(|frame| {
                     Frame { inline: frame.inline && with_inline_flags, ..frame }.to_bytes()
                 }));
-                Digest::of(packed.as_flattened())
+                xxhash_rust::xxh3::xxh3_128(packed.as_flattened())
             })
         }
     }

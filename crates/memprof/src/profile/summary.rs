@@ -74,8 +74,8 @@ impl SummarySource {
     pub(super) fn resolve(self, profile: &Profile) -> MemProfSummary {
         let mut digest = match self {
             Self::Stored(summary) => return summary,
-            Self::CountStacks => profile.stacks.digester(true),
-            Self::CountContexts => profile.stacks.digester(false),
+            Self::CountStacks => profile.stacks.hasher(true),
+            Self::CountContexts => profile.stacks.hasher(false),
         };
         let mut seen = HashSet::default();
         let mut summary = MemProfSummary::default();

@@ -11,7 +11,7 @@ use super::SUMMARY_HEADER;
 use super::quote::{quote, quote_in_flow};
 use super::read::is_guid_or_number;
 use crate::{
-    DataAccess, DataId, Field, Frame, FunctionNames, Guid, Jagged, PortableMib, Profile, Record,
+    DataAccess, DataId, Field, Frame, FunctionNames, Guid, PortableMib, Profile, Record,
     SampledData, StackId,
 };
 
@@ -66,7 +66,7 @@ fn write_summary(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
 struct RecordPrinter<'a> {
     profile: &'a Profile,
     names: Option<&'a FunctionNames>,
-    frame_lines: Jagged<u8>,
+    frame_lines: Vec<String>,
     /// The fields of the schema in tag order, each with its line up to the value.
     field_keys: Vec<(Field, String)>,
 }
@@ -76,8 +76,8 @@ impl<'a> RecordPrinter<'a> {
         let schema = profile.allocations.schema();
         let fields = Field::ALL.into_iter().filter(|&field| schema.contains(field));
         let field_keys = fields.map(|field| (field, key("          ", field.name()))).collect();
-        let mut printer = Self { profile, names, frame_lines: Jagged::default(), field_keys };
-        let lines = profile.stacks.frames.iter().map(|&frame| printer.frame(frame).into_bytes());
+        let mut printer = Self { profile, names, frame_lines: Vec::new(), field_keys };
+        let lines = profile.stacks.frames.iter().map(|&frame| printer.frame(frame));
         printer.frame_lines = lines.collect();
         printer
     }
@@ -130,7 +130,7 @@ impl<'a> RecordPrinter<'a> {
             return entry(out, "      - ", name, "[]");
         }
         ["      - ", name, ":\n"].iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
-        frames.try_for_each(|number| out.write_all(&self.frame_lines[number]))
+        frames.try_for_each(|number| out.write_all(self.frame_lines[number].as_bytes()))
     }
 
     fn mib(&self, out: &mut impl Write, mib: PortableMib) -> io::Result<()> {

@@ -5,7 +5,7 @@ use memfleet_memprof::{
     Allocations, DepthError, Frame, Guid, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, Profile, Record,
     StackArray, Stacks, Tail, Thresholds,
 };
-use memfleet_model::Source;
+use memfleet_model::profile_id;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -54,9 +54,9 @@ fn thresholds_change_a_counted_summary_but_not_a_stored_one() {
 
 #[test]
 fn a_file_is_known_by_its_bytes() {
-    let [v2, v3, _] = SHOP_INDEXED.map(|file| indexed::read(file).unwrap().id());
+    let [v2, v3, _] = SHOP_INDEXED.map(|file| profile_id(&indexed::read(file).unwrap()));
     assert_ne!(v2, v3);
-    assert_eq!(v3, indexed::read(SHOP_INDEXED[1]).unwrap().id());
+    assert_eq!(v3, profile_id(&indexed::read(SHOP_INDEXED[1]).unwrap()));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use memfleet_memprof::{
     Counters, DataAccess, DataId, Field, Frame, Guid, Profile, ProfileBuilder, SampledData, Schema,
     yaml,
 };
-use memfleet_model::Source;
+use memfleet_model::profile_id;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -114,7 +114,7 @@ proptest! {
 
     #[test]
     fn different_profiles_have_different_ids(one in profile(), other in profile()) {
-        prop_assert_eq!(one.id() == other.id(), shown(&one) == shown(&other));
+        prop_assert_eq!(profile_id(&one) == profile_id(&other), shown(&one) == shown(&other));
     }
 }
 

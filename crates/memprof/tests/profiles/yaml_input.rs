@@ -2,7 +2,7 @@
 
 use memfleet_memprof::indexed::{self, Version};
 use memfleet_memprof::{Field, Guid, MAX_CONTEXT_FRAMES, Profile, yaml};
-use memfleet_model::Source;
+use memfleet_model::profile_id;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -51,7 +51,7 @@ fn the_way_it_was_saved_changes_nothing() {
         assert!(yaml::sniff(&bytes), "{text}");
         let profile = yaml::read(&bytes).unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!(shown(&profile), SHOP_V4_SHOWN, "{text}");
-        assert_eq!(profile.id(), read(SHOP).id(), "{text}");
+        assert_eq!(profile_id(&profile), profile_id(&read(SHOP)), "{text}");
     }
 }
 

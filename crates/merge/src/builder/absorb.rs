@@ -7,8 +7,10 @@ use memfleet_model::{CallId, ContextId, Jagged, NamedFrame, Run, Step};
 use rayon::prelude::*;
 
 use super::ProgramBuilder;
+use crate::ids::{FrameId, LocationId};
+use crate::index::program::Program;
+use crate::index::shard::Shard;
 use crate::tally::Tally;
-use crate::{FrameId, LocationId, Program, Shard};
 
 const SHARDS_PER_THREAD: usize = 8;
 
@@ -23,9 +25,9 @@ impl ProgramBuilder {
             let stacks = shards.par_iter().map(|shard| stacks_of(shard, &calls)).collect();
             let contexts = self.stacks.add(stacks, &self.calls);
             let theirs = shards.iter().flat_map(Shard::context_ids).map(|context| context.0);
-            let mut entries: Vec<_> = contexts.into_iter().zip(theirs).collect();
-            entries.par_sort_unstable_by_key(|&(context, _)| context);
-            self.tallies.update(self.stacks.len(), &[entries], Vec::as_slice, |_, part, block| {
+            let mut keys: Vec<_> = contexts.into_iter().zip(theirs).collect();
+            keys.par_sort_unstable_by_key(|&(context, _)| context);
+            self.tallies.update(self.stacks.len(), &[keys], Vec::as_slice, |_, part, block| {
                 for &(context, theirs) in part {
                     let mut tally = Tally::from_row(program.row(ContextId(theirs)));
                     tally.scale(weight);
@@ -35,16 +37,16 @@ impl ProgramBuilder {
         }
     }
 
-    /// The builder's id of each of the program's calls.
+    /// Adds the program's calls, and returns the builder's id of each.
     fn adopt_calls(&mut self, program: &Program) -> Vec<CallId> {
-        let strings: Vec<Arc<str>> = program.strings.iter().map(|&string| string.into()).collect();
+        let strings: Vec<Arc<str>> = program.strings.iter().map(|it| it.as_str().into()).collect();
         let string = |id: u32| strings[id as usize].clone();
         let locations: Vec<LocationId> = (program.locations.iter().zip(0..))
             .map(|(stored, id)| NamedFrame {
                 frame: Frame { location: program.location(LocationId(id)), inline: false },
-                name: string(stored.name.into()),
-                file: string(stored.file.into()),
-                line: stored.line.into(),
+                name: string(stored.name),
+                file: string(stored.file),
+                line: stored.line,
             })
             .map(|named| self.calls.add_frame(&named).location())
             .collect();

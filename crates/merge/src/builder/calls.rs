@@ -7,29 +7,30 @@ use foldhash::HashMap;
 use memfleet_memprof::{Guid, Location};
 use memfleet_model::{CallId, CallTraits, NamedFrame};
 
-use crate::layout::{StoredCall, StoredLocation, Symbols};
-use crate::{FrameId, LocationId};
+use crate::format::convert::{location_key, store_frame, store_traits};
+use crate::format::stored::{StoredCall, StoredLocation};
+use crate::ids::{FrameId, LocationId};
 
 #[derive(Default)]
-pub(super) struct Calls {
+pub(super) struct CallTable {
     names: HashMap<Guid, Arc<str>>,
     location_ids: HashMap<Location, LocationId>,
     /// Each location, with its file and line if they are known.
     locations: Vec<(Location, Option<SourceLine>)>,
     call_ids: HashMap<Arc<[FrameId]>, CallId>,
-    calls: Vec<Call>,
+    calls: Vec<CallInfo>,
 }
 
 type SourceLine = (Arc<str>, u32);
 
-struct Call {
+struct CallInfo {
     frames: Arc<[FrameId]>,
     traits: CallTraits,
     /// Each callee's best place in any profile's list.
     callees: BTreeMap<Guid, u32>,
 }
 
-impl Calls {
+impl CallTable {
     pub fn len(&self) -> usize {
         self.calls.len()
     }
@@ -39,7 +40,7 @@ impl Calls {
         &self.calls[call.0 as usize].frames
     }
 
-    /// Of conflicting names, files and lines, the smallest stays.
+    /// If inputs disagree on a name, file or line, the smallest is kept, whatever their order.
     pub fn add_frame(&mut self, named: &NamedFrame) -> FrameId {
         let location = named.frame.location;
         if !named.name.is_empty() {
@@ -64,7 +65,11 @@ impl Calls {
         self.call_ids.get(frames).copied().unwrap_or_else(|| {
             let (id, frames) = (CallId(self.calls.len() as u32), Arc::<[_]>::from(frames));
             self.call_ids.insert(frames.clone(), id);
-            self.calls.push(Call { frames, traits: CallTraits::empty(), callees: BTreeMap::new() });
+            self.calls.push(CallInfo {
+                frames,
+                traits: CallTraits::empty(),
+                callees: BTreeMap::new(),
+            });
             id
         })
     }
@@ -80,10 +85,10 @@ impl Calls {
 
     /// The calls in an order that does not depend on how they were met.
     pub fn sorted(&self) -> CallOrder {
-        let locations = order_by(self.locations.len(), |id| self.locations[id].0);
+        let locations = order_by(self.locations.len(), |id| location_key(self.locations[id].0));
         let location_ids = inverse(&locations);
         let renumber = |frame: &FrameId| {
-            FrameId::new(LocationId(location_ids[frame.location().0 as usize]), frame.inline()).0
+            store_frame(location_ids[frame.location().0 as usize], frame.inline())
         };
         let frames: Vec<Vec<u32>> =
             self.calls.iter().map(|call| call.frames.iter().map(renumber).collect()).collect();
@@ -91,7 +96,11 @@ impl Calls {
         CallOrder { new_ids: inverse(&calls), locations, calls, frames }
     }
 
-    pub fn to_symbols(&self, order: &CallOrder) -> Symbols {
+    /// Makes the strings, locations and calls of an index's head.
+    pub fn to_stored(
+        &self,
+        order: &CallOrder,
+    ) -> (Vec<String>, Vec<StoredLocation>, Vec<StoredCall>) {
         let files = self.locations.iter().filter_map(|(_, line)| Some(&*line.as_ref()?.0));
         let mut string_ids: HashMap<&str, u32> =
             self.names.values().map(|name| &**name).chain(files).chain([""]).zip(0..).collect();
@@ -111,16 +120,15 @@ impl Calls {
             }
         };
         let call = |&id: &u32| {
-            let Call { traits, callees, .. } = &self.calls[id as usize];
+            let CallInfo { traits, callees, .. } = &self.calls[id as usize];
             let mut callees: Vec<_> = callees.iter().map(|(guid, rank)| (*rank, guid.0)).collect();
             callees.sort_unstable();
-            StoredCall { frames: order.frames[id as usize].clone(), traits: traits.bits(), callees }
+            let frames = order.frames[id as usize].clone();
+            StoredCall { frames, traits: store_traits(*traits), callees }
         };
-        Symbols {
-            locations: order.locations.iter().map(location).collect(),
-            calls: order.calls.iter().map(call).collect(),
-            strings: strings.into_iter().map(String::from).collect(),
-        }
+        let locations = order.locations.iter().map(location).collect();
+        let calls = order.calls.iter().map(call).collect();
+        (strings.into_iter().map(String::from).collect(), locations, calls)
     }
 }
 

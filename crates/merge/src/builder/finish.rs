@@ -5,14 +5,15 @@
 
 use std::io;
 
-use memfleet_model::{CallId, Step};
+use memfleet_model::{Step, prefetch_all};
 use rayon::prelude::*;
 
 use super::{ProgramBuilder, order};
-use crate::ProgramSummary;
-use crate::layout::{Head, Sealed, Section};
-use crate::packed::Packed;
-use crate::shard::{SHARD_CONTEXTS, StoredShard};
+use crate::format::container::Sealed;
+use crate::format::convert::{store_data_access, store_runs, store_step};
+use crate::format::packed::Packed;
+use crate::format::stored::{Extent, Head, NO_PARENT, SHARD_CONTEXTS, StoredShard};
+use crate::summary::ProgramSummary;
 use crate::tally::Tally;
 
 const SHARDS_PER_THREAD: usize = 4;
@@ -20,25 +21,24 @@ const LOOKAHEAD: usize = 12;
 
 impl ProgramBuilder {
     /// Hands each section to `write`. Returns the summary, and where the runs and the head went.
-    pub(crate) fn finish(
+    pub(super) fn finish(
         mut self,
         name: &str,
-        mut write: impl FnMut(&Sealed) -> io::Result<Section> + Send,
-    ) -> io::Result<(ProgramSummary, Section, Section)> {
+        mut write: impl FnMut(Sealed) -> io::Result<Extent> + Send,
+    ) -> io::Result<(ProgramSummary, Extent, Extent)> {
         self.tallies.cover(self.stacks.len());
-        let (calls, stacks) = rayon::join(|| self.calls.sorted(), || self.stacks.all());
-        let renumber =
-            |step: Step| Step::new(CallId(calls.new_ids[step.call().0 as usize]), step.gap());
-        let (contexts, symbols) = rayon::join(
+        let (numbers, stacks) = rayon::join(|| self.calls.sorted(), || self.stacks.all());
+        let renumber = |step: Step| store_step(numbers.new_ids[step.call().0 as usize], step.gap());
+        let (contexts, (strings, locations, calls)) = rayon::join(
             || order::sort(&stacks, 2 * self.calls.len(), renumber),
-            || self.calls.to_symbols(&calls),
+            || self.calls.to_stored(&numbers),
         );
 
         let (mut shards, mut bytes) = (Vec::new(), 0u128);
         let mut flush = |wave: Vec<(Sealed, u128)>| {
             wave.into_iter().try_for_each(|(shard, its_bytes)| {
                 bytes = bytes.saturating_add(its_bytes);
-                write(&shard).map(|section| shards.push(section))
+                write(shard).map(|section| shards.push(section))
             })
         };
         let mut built = Vec::new();
@@ -51,7 +51,6 @@ impl ProgramBuilder {
         }
         flush(built)?;
 
-        self.runs.sort_unstable_by_key(|run| run.id);
         let summary = ProgramSummary {
             name: name.to_owned(),
             contexts: contexts.len() as u64,
@@ -59,17 +58,18 @@ impl ProgramBuilder {
             losses: self.losses,
             ..ProgramSummary::of_runs(&self.runs)
         };
-        let runs = write(&Sealed::new(&self.runs, 0))?;
-        let head = Head { symbols, data_access: self.data_access, shards };
-        Ok((summary, runs, write(&Sealed::new(&head, 0))?))
+        let runs = write(Sealed::new(&store_runs(self.runs), 0))?;
+        let data_access = store_data_access(self.data_access);
+        let head = Head { strings, locations, calls, data_access, shards };
+        Ok((summary, runs, write(Sealed::new(&head, 0))?))
     }
 
-    /// A shard, and the bytes allocated in its contexts.
+    /// Encodes a shard, and sums the bytes allocated in its contexts.
     fn shard(
         &self,
         contexts: &[u32],
         stacks: &[&[Step]],
-        renumber: impl Fn(Step) -> Step,
+        renumber: impl Fn(Step) -> u32,
     ) -> (Sealed, u128) {
         let tallies: Vec<&Tally> = contexts.iter().map(|&id| self.tallies.get(id)).collect();
         let packed = Packed::new(tallies.len(), |row| {
@@ -79,7 +79,32 @@ impl ProgramBuilder {
         let bytes = tallies.iter().map(|tally| tally.counters.usage.bytes);
         let bytes = bytes.fold(0, u128::saturating_add);
         let stacks: Vec<&[Step]> = contexts.iter().map(|&id| stacks[id as usize]).collect();
-        let shard = StoredShard::new(&stacks, renumber, packed);
-        (Sealed::new(&shard, shard.size_hint()), bytes)
+        let (nodes, leaves) = trie(&stacks, renumber);
+        let capacity = size_of_val(&*nodes) + 100 * leaves.len();
+        (Sealed::new(&StoredShard { nodes, leaves, tallies: packed }, capacity), bytes)
     }
+}
+
+/// Builds a trie's nodes and leaves. Each stack starts at its innermost step, and the stacks are
+/// sorted from the outermost, so each can share nodes only with the path of the one before.
+fn trie(stacks: &[&[Step]], renumber: impl Fn(Step) -> u32) -> (Vec<[u32; 2]>, Vec<u32>) {
+    let mut nodes = Vec::with_capacity(8 * SHARD_CONTEXTS);
+    let mut leaves = Vec::with_capacity(SHARD_CONTEXTS);
+    let mut previous: &[Step] = &[];
+    let mut path = vec![NO_PARENT];
+    for (number, stack) in stacks.iter().enumerate() {
+        if let Some(ahead) = stacks.get(number + LOOKAHEAD) {
+            prefetch_all(ahead);
+        }
+        let outer_pairs = stack.iter().rev().zip(previous.iter().rev());
+        let shared = outer_pairs.take_while(|(step, other)| step == other).count();
+        path.truncate(1 + shared);
+        for &step in stack[..stack.len() - shared].iter().rev() {
+            nodes.push([path[path.len() - 1], renumber(step)]);
+            path.push(nodes.len() as u32 - 1);
+        }
+        leaves.push(path[path.len() - 1]);
+        previous = stack;
+    }
+    (nodes, leaves)
 }

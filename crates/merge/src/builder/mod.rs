@@ -4,29 +4,32 @@ mod absorb;
 mod calls;
 mod finish;
 mod order;
+mod profile;
 mod stacks;
 mod tallies;
+pub mod writer;
 
-use memfleet_memprof::{DataAccess, Guid};
+use memfleet_memprof::DataAccess;
 use memfleet_model::{
-    CallId, CallTraits, ContextId, Jagged, Losses, NamedFrame, Run, Samples, Sink, Step,
+    CallId, CallTraits, ContextId, Jagged, Losses, NamedFrame, Run, Samples, Step,
 };
 
-use self::calls::Calls;
-use self::stacks::Stacks;
-use self::tallies::{Block, Entry, Tallies};
+use self::calls::CallTable;
+use self::stacks::ContextTable;
+use self::tallies::{Block, SampleKey, Tallies};
 use crate::tally::Tally;
 
-/// How many entries ahead a run is told what will be read.
+/// MIBs and tallies are prefetched this many keys ahead.
 const LOOKAHEAD: usize = 12;
 
 /// One program while it is being merged. Its memory follows distinct stacks, not runs.
 ///
-/// It adds whatever it is given: counting each run once is the caller's part.
+/// A run is described from the inside out: its physical calls, then the stacks of those calls, then
+/// its MIBs. The builder adds whatever it is given, so the caller has to count each run once.
 #[derive(Default)]
 pub struct ProgramBuilder {
-    calls: Calls,
-    stacks: Stacks,
+    calls: CallTable,
+    stacks: ContextTable,
     tallies: Tallies,
     runs: Vec<Run>,
     losses: Losses,
@@ -38,55 +41,49 @@ impl ProgramBuilder {
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
-}
 
-impl Sink for ProgramBuilder {
-    fn add_call(&mut self, frames: &[NamedFrame]) -> CallId {
+    /// Returns the id of the physical call or call site with these frames. They must not be empty.
+    pub fn add_call(&mut self, frames: &[NamedFrame]) -> CallId {
         let frames: Vec<_> = frames.iter().map(|frame| self.calls.add_frame(frame)).collect();
         self.calls.add_call(&frames)
     }
 
-    fn add_traits(&mut self, call: CallId, traits: CallTraits) {
+    /// Adds to what is known of a call.
+    pub fn add_traits(&mut self, call: CallId, traits: CallTraits) {
         self.calls.add_traits(call, traits);
     }
 
-    fn add_callees(&mut self, call: CallId, callees: &[Guid]) {
-        for (&callee, rank) in callees.iter().zip(0..) {
-            self.calls.add_callee(call, rank, callee);
-        }
-    }
-
-    fn add_stacks(&mut self, batches: Vec<Jagged<Step>>) -> Vec<ContextId> {
+    /// Returns the context of each stack. Stacks are not empty and run from the innermost call.
+    /// Batches are worked on in parallel, so each should have a few thousand stacks.
+    pub fn add_stacks(&mut self, batches: Vec<Jagged<Step>>) -> Vec<ContextId> {
         self.stacks.add(batches, &self.calls)
     }
 
-    fn add_runs(&mut self, runs: &[impl Samples]) {
+    /// Adds whole runs. A run's MIBs for one context are summed first.
+    pub fn add_runs(&mut self, runs: &[impl Samples]) {
         self.runs.extend(runs.iter().map(|samples| samples.run().clone()));
-        self.tallies.update(self.stacks.len(), runs, Samples::entries, add_entries);
+        self.tallies.update(self.stacks.len(), runs, Samples::keys, add_samples);
     }
 
-    fn add_losses(&mut self, losses: &Losses) {
+    /// Adds bytes that are in no context or in doubt, already weighted.
+    pub fn add_losses(&mut self, losses: &Losses) {
         self.losses.merge(losses);
-    }
-
-    fn add_data_access(&mut self, data: &DataAccess, weight: u64) {
-        self.data_access.merge(data, weight);
     }
 }
 
-fn add_entries(samples: &impl Samples, entries: &[Entry], block: &mut Block) {
-    let fetch = |block: &Block, &(context, key): &Entry| {
+fn add_samples(samples: &impl Samples, keys: &[SampleKey], block: &mut Block) {
+    let fetch = |block: &Block, &(context, key): &SampleKey| {
         samples.prefetch(key);
         block.prefetch(context);
     };
-    entries.iter().take(LOOKAHEAD).for_each(|entry| fetch(block, entry));
-    let mut ahead = entries.iter().skip(LOOKAHEAD);
-    for same_context in entries.chunk_by(|a, b| a.0 == b.0) {
-        ahead.by_ref().take(same_context.len()).for_each(|entry| fetch(block, entry));
+    keys.iter().take(LOOKAHEAD).for_each(|key| fetch(block, key));
+    let mut ahead = keys.iter().skip(LOOKAHEAD);
+    for same_context in keys.chunk_by(|a, b| a.0 == b.0) {
+        ahead.by_ref().take(same_context.len()).for_each(|key| fetch(block, key));
         let (context, first) = same_context[0];
-        let mut tally = Tally::of_entry(samples.sample(first));
+        let mut tally = Tally::of_mib(samples.sample(first));
         for &(_, key) in &same_context[1..] {
-            tally.merge(&Tally::of_entry(samples.sample(key)));
+            tally.merge(&Tally::of_mib(samples.sample(key)));
         }
         tally.close_run(samples.run());
         block.add(context, &tally);

@@ -2,7 +2,8 @@
 //!
 //! Stacks share long outer parts, so comparing them pairwise would read those parts again and
 //! again. Instead the next few steps of each stack are packed into one integer above its context's
-//! id. The integers are sorted, and each run of equal steps is sorted on, in parallel.
+//! id. The integers are sorted, and each run of equal steps is then sorted by the steps
+//! that follow, in parallel.
 
 use memfleet_model::{Step, prefetch};
 use rayon::prelude::*;
@@ -16,7 +17,7 @@ const PARALLEL_FROM: usize = 4096;
 pub(super) fn sort(
     stacks: &[&[Step]],
     distinct_steps: usize,
-    renumber: impl Fn(Step) -> Step + Sync,
+    renumber: impl Fn(Step) -> u32 + Sync,
 ) -> Vec<u32> {
     let step_bits = usize::BITS - distinct_steps.max(1).leading_zeros();
     let steps_per_key = ((u128::BITS - ID_BITS) / step_bits) as usize;
@@ -33,7 +34,7 @@ struct Sorter<'a, Renumber> {
     steps_per_key: usize,
 }
 
-impl<Renumber: Fn(Step) -> Step + Sync> Sorter<'_, Renumber> {
+impl<Renumber: Fn(Step) -> u32 + Sync> Sorter<'_, Renumber> {
     /// Sorts stacks whose outer `depth` steps are equal.
     fn sort(&self, mut keys: &mut [u128], mut depth: usize) {
         let steps = |key: &u128| key >> ID_BITS;
@@ -85,7 +86,7 @@ impl<Renumber: Fn(Step) -> Step + Sync> Sorter<'_, Renumber> {
     #[inline]
     fn pack(&self, steps: &[Step]) -> u128 {
         let packed = steps.iter().rev().fold(0, |packed, &step| {
-            packed << self.step_bits | u128::from((self.renumber)(step).0 + 1)
+            packed << self.step_bits | u128::from((self.renumber)(step) + 1)
         });
         packed << ((self.steps_per_key - steps.len()) as u32 * self.step_bits)
     }

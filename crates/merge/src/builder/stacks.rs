@@ -1,7 +1,7 @@
 //! Gives numbers to contexts, and keeps one stack to stand for each.
 //!
 //! Batches are hashed and looked up in parallel, against the table as it was. Only stacks that are
-//! new, or that beat the one kept, are then entered by one thread. A batch is not copied: it is
+//! new, or that replace the one kept, are then entered by one thread. A batch is not copied: it is
 //! kept as the store of its stacks.
 
 use std::cmp::Reverse;
@@ -9,13 +9,13 @@ use std::cmp::Reverse;
 use memfleet_model::{CallId, ContextId, Digest, DigestMap, Jagged, Step};
 use rayon::prelude::*;
 
-use super::calls::Calls;
+use super::calls::CallTable;
 
 /// Locations are copied in blocks of this many, which covers most calls without a branch.
 const BLOCK: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Stacks {
+pub(super) struct ContextTable {
     ids: DigestMap,
     batches: Vec<Jagged<Step>>,
     /// The batch and row of each context's stack.
@@ -31,7 +31,7 @@ enum Lookup {
     Candidate(Digest),
 }
 
-impl Stacks {
+impl ContextTable {
     pub fn len(&self) -> usize {
         self.homes.len()
     }
@@ -47,7 +47,7 @@ impl Stacks {
         (0..self.len() as u32).into_par_iter().with_min_len(4096).map(|it| self.get(it)).collect()
     }
 
-    pub fn add(&mut self, batches: Vec<Jagged<Step>>, calls: &Calls) -> Vec<ContextId> {
+    pub fn add(&mut self, batches: Vec<Jagged<Step>>, calls: &CallTable) -> Vec<ContextId> {
         self.learn_calls(calls);
         let lookups: Vec<_> =
             batches.par_iter().with_max_len(1).map(|batch| self.look_up(batch, calls)).collect();
@@ -62,7 +62,7 @@ impl Stacks {
         contexts
     }
 
-    fn learn_calls(&mut self, calls: &Calls) {
+    fn learn_calls(&mut self, calls: &CallTable) {
         for call in self.call_spans.len()..calls.len() {
             let frames = calls.frames(CallId(call as u32));
             self.call_spans.push((self.location_blocks.len() as u32, frames.len() as u32));
@@ -72,7 +72,7 @@ impl Stacks {
         }
     }
 
-    fn look_up(&self, batch: &Jagged<Step>, calls: &Calls) -> Vec<Lookup> {
+    fn look_up(&self, batch: &Jagged<Step>, calls: &CallTable) -> Vec<Lookup> {
         let mut scratch = Vec::new();
         let keys: Vec<_> = batch.iter().map(|stack| self.key(stack, &mut scratch)).collect();
         let look_up = |(row, &key)| {
@@ -115,7 +115,7 @@ impl Stacks {
         &mut self,
         batch: Jagged<Step>,
         lookups: &[Lookup],
-        calls: &Calls,
+        calls: &CallTable,
         contexts: &mut Vec<ContextId>,
     ) {
         let number = self.batches.len();
@@ -146,7 +146,7 @@ impl Stacks {
         }
     }
 
-    /// Keeps memory in proportion to distinct contexts.
+    /// Drops the stacks that stand for no context, so that memory follows distinct contexts.
     fn shrink_last_batch(&mut self, kept: &[u32]) {
         let number = self.batches.len() - 1;
         self.batches[number] = kept.iter().map(|&id| self.get(id).iter().copied()).collect();
@@ -156,10 +156,10 @@ impl Stacks {
     }
 }
 
-/// Of two stacks of one context, the one with the greater string of inline flags stays, then the
-/// one with the lesser string of gaps.
+/// Whether `stack` should replace `kept`, which has the same locations but may be inlined differently.
+/// The greater sequence of inline flags wins, then the lesser sequence of gaps, in any input order.
 #[inline]
-fn beats(stack: &[Step], kept: &[Step], calls: &Calls) -> bool {
+fn beats(stack: &[Step], kept: &[Step], calls: &CallTable) -> bool {
     let rank = |stack: &[Step]| {
         let mut flags = Vec::new();
         let mut gaps = Vec::new();

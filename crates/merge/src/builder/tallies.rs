@@ -1,7 +1,7 @@
 //! The running sums of a program's contexts.
 //!
 //! Contexts are cut into blocks that fit the cache. A thread owns one block at a time and takes
-//! from every source the entries that fall in it, so nothing is locked and nothing is reduced.
+//! from every source the keys that fall in it, so nothing is locked and nothing is reduced.
 
 use memfleet_model::ContextId;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use crate::tally::Tally;
 const BLOCK_CONTEXTS: usize = 1024;
 
 /// A context, and a key by which its source finds the measurements.
-pub(super) type Entry = (ContextId, u32);
+pub(super) type SampleKey = (ContextId, u32);
 
 #[derive(Default)]
 pub(super) struct Tallies {
@@ -34,13 +34,13 @@ impl Block<'_> {
 }
 
 impl Tallies {
-    /// Calls `add` with each source's entries for each block. `entries` are sorted by context.
+    /// Calls `add` with each source's keys for each block. `keys` are sorted by context.
     pub fn update<Source: Sync>(
         &mut self,
         contexts: usize,
         sources: &[Source],
-        entries: impl Fn(&Source) -> &[Entry] + Sync,
-        add: impl Fn(&Source, &[Entry], &mut Block) + Sync,
+        keys: impl Fn(&Source) -> &[SampleKey] + Sync,
+        add: impl Fn(&Source, &[SampleKey], &mut Block) + Sync,
     ) {
         self.blocks.resize_with(contexts.div_ceil(BLOCK_CONTEXTS), Vec::new);
         self.blocks.par_iter_mut().enumerate().with_max_len(2).for_each(|(number, block)| {
@@ -49,14 +49,14 @@ impl Tallies {
             block.reserve_exact(len - block.len());
             block.resize(len, Tally::default());
             for source in sources {
-                let entries = entries(source);
-                let from = |context| entries.partition_point(|(id, _)| (id.0 as usize) < context);
-                add(source, &entries[from(first)..from(first + BLOCK_CONTEXTS)], &mut Block(block));
+                let keys = keys(source);
+                let from = |context| keys.partition_point(|(id, _)| (id.0 as usize) < context);
+                add(source, &keys[from(first)..from(first + BLOCK_CONTEXTS)], &mut Block(block));
             }
         });
     }
 
-    /// Gives a tally even to contexts that no run has.
+    /// Gives a tally even to contexts that occur in no run.
     pub fn cover(&mut self, contexts: usize) {
         self.update::<()>(contexts, &[], |()| &[], |(), _, _| {});
     }

@@ -8,43 +8,17 @@ use memfleet_memprof::{
 use memfleet_model::{CallId, CallTraits, ContextId, Jagged, Step};
 use rayon::prelude::*;
 
-use crate::layout::{
-    ArchivedHead, ArchivedStoredLocation, ArchivedSymbols, IndexError, Section, copy_out,
-};
-use crate::shard::SHARD_CONTEXTS;
-use crate::tally::Tally;
-use crate::{Measurement, Pages, ProgramSummary, Shard};
+use super::shard::Shard;
+use crate::format::columns::load_usage;
+use crate::format::container::IndexError;
+use crate::format::convert::{load_data_access, load_frame, load_location, load_traits};
+use crate::format::stored::{Head, Placement, SHARD_CONTEXTS, StoredLocation};
+use crate::ids::{FrameId, LocationId};
+use crate::summary::ProgramSummary;
+use crate::tally::{Measurement, Tally};
 
 /// Few contexts have more frames.
 const USUAL_FRAMES: usize = 512;
-
-/// A location of one program. In an index, ids are in the order of their locations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LocationId(pub u32);
-
-/// A location of one program, with its inline flag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FrameId(pub u32);
-
-impl FrameId {
-    /// Ids are below twice the number of locations.
-    #[inline]
-    pub fn new(location: LocationId, inline: bool) -> Self {
-        Self(location.0 << 1 | u32::from(inline))
-    }
-
-    /// Where the call is made.
-    #[inline]
-    pub fn location(self) -> LocationId {
-        LocationId(self.0 >> 1)
-    }
-
-    /// Whether the function was inlined into the next outer frame's.
-    #[inline]
-    pub fn inline(self) -> bool {
-        self.0 & 1 == 1
-    }
-}
 
 /// A physical call, or a call site that a profile listed.
 #[derive(Clone, Copy, Debug)]
@@ -68,67 +42,84 @@ pub struct Place<'a> {
     pub line: u32,
 }
 
+/// The owner of a mapped index, who can drop pages from memory.
+pub trait Pages: Sync {
+    /// Says that `part` of the index will not be read again soon.
+    fn release(&self, part: &[u8]);
+}
+
+/// A program as its index holds it.
+pub(crate) struct EncodedProgram<'a> {
+    pub version: u64,
+    pub placement: Placement,
+    pub bytes: &'a [u8],
+}
+
 /// A program's contexts and what they refer to. Ids from another program make methods panic.
+///
+/// Only the shards, which are all integers, are read in place. The rest is copied on loading.
 pub struct Program<'a> {
     summary: ProgramSummary,
-    // rkyv's pointers are all followed on loading, so that none is read after the file may change.
-    pub(crate) strings: Vec<&'a str>,
-    pub(crate) locations: &'a [ArchivedStoredLocation],
+    pub(crate) strings: Vec<String>,
+    pub(crate) locations: Vec<StoredLocation>,
+    /// Each function's locations, and each location's function.
+    functions: Jagged<LocationId>,
+    function_of: Vec<u32>,
     traits: Vec<CallTraits>,
     frames: Jagged<FrameId>,
-    /// By call: its locations as they are hashed.
+    /// Each call's locations, as the bytes that LLVM hashes.
     packed: OnceLock<Jagged<[u8; 16]>>,
     callees: Jagged<Guid>,
     pub(crate) callee_ranks: Jagged<u32>,
     data_access: DataAccess,
     shards: Vec<Shard<'a>>,
-    bytes: &'a [u8],
+    pub(crate) encoded: EncodedProgram<'a>,
     pages: Option<&'a dyn Pages>,
 }
 
 impl Drop for Program<'_> {
     fn drop(&mut self) {
-        self.pages.inspect(|pages| pages.release(self.bytes));
+        self.pages.inspect(|pages| pages.release(self.encoded.bytes));
     }
 }
 
 impl<'a> Program<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         summary: ProgramSummary,
-        head: &'a ArchivedHead,
-        bytes: &'a [u8],
+        encoded: EncodedProgram<'a>,
         pages: Option<&'a dyn Pages>,
     ) -> Result<Self, IndexError> {
-        let (symbols, contexts) = (&head.symbols, summary.contexts as usize);
-        if !ids_are_in_range(symbols) || head.shards.len() != contexts.div_ceil(SHARD_CONTEXTS) {
+        let head: Head = encoded.placement.head.read(encoded.bytes, "head")?;
+        let contexts = summary.contexts as usize;
+        if !ids_are_in_range(&head) || head.shards.len() != contexts.div_ceil(SHARD_CONTEXTS) {
             return Err(IndexError::Damaged("head"));
         }
-        let shards = head.shards.par_iter().enumerate().map(|(position, section)| {
-            let stored = copy_out::<Section>(section).access(bytes, "shard")?;
+        let Head { strings, locations, calls, data_access, shards } = head;
+        let shards = shards.par_iter().enumerate().map(|(position, extent)| {
             let contexts = SHARD_CONTEXTS.min(contexts - position * SHARD_CONTEXTS);
-            Shard::new(stored, position, contexts, symbols.calls.len())
+            Shard::new(extent.access(encoded.bytes, "shard")?, position, contexts, calls.len())
                 .ok_or(IndexError::Damaged("shard"))
         });
+        let (mut functions, mut function_of) = (Jagged::default(), Vec::new());
+        for group in locations.chunk_by(|a, b| a.function == b.function) {
+            let first = function_of.len() as u32;
+            function_of.extend(group.iter().map(|_| functions.len() as u32));
+            functions.push((first..function_of.len() as u32).map(LocationId));
+        }
         Ok(Self {
             shards: shards.collect::<Result<_, _>>()?,
-            frames: (symbols.calls.iter())
-                .map(|call| call.frames.iter().map(|frame| FrameId(frame.into())))
-                .collect(),
-            callees: (symbols.calls.iter())
-                .map(|call| call.callees.iter().map(|ranked| Guid(ranked.1.into())))
-                .collect(),
+            traits: calls.iter().map(|call| load_traits(call.traits)).collect(),
+            frames: calls.iter().map(|call| call.frames.iter().map(load_frame)).collect(),
+            callees: calls.iter().map(|call| call.callees.iter().map(|it| Guid(it.1))).collect(),
+            callee_ranks: calls.iter().map(|call| call.callees.iter().map(|it| it.0)).collect(),
             packed: OnceLock::new(),
-            data_access: copy_out(&head.data_access),
-            callee_ranks: (symbols.calls.iter())
-                .map(|call| call.callees.iter().map(|ranked| ranked.0.into()))
-                .collect(),
-            traits: (symbols.calls.iter())
-                .map(|call| CallTraits::from_bits_truncate(call.traits.into()))
-                .collect(),
-            strings: symbols.strings.iter().map(|string| string.as_str()).collect(),
-            locations: &symbols.locations,
+            data_access: load_data_access(data_access),
+            strings,
+            locations,
+            functions,
+            function_of,
             summary,
-            bytes,
+            encoded,
             pages,
         })
     }
@@ -162,7 +153,7 @@ impl<'a> Program<'a> {
 
     /// The shard that holds a context.
     #[inline]
-    pub fn shard_of(&self, context: ContextId) -> &Shard<'a> {
+    fn shard_of(&self, context: ContextId) -> &Shard<'a> {
         &self.shards[context.0 as usize / SHARD_CONTEXTS]
     }
 
@@ -192,11 +183,10 @@ impl<'a> Program<'a> {
     /// The sums that decide a context's type.
     #[inline]
     pub fn usage(&self, context: ContextId) -> Usage {
-        let [allocations, bytes, lifetime, density] = self.row(context);
-        Usage { allocations, bytes, lifetime, density }
+        load_usage(self.row(context))
     }
 
-    /// A context's usage, and what only dumps say of it.
+    /// A context's usage, with its allocators, live bytes and runs.
     #[inline]
     pub fn measurement(&self, context: ContextId) -> Measurement {
         Measurement::from_row(self.row(context))
@@ -236,12 +226,18 @@ impl<'a> Program<'a> {
     /// One location.
     #[inline]
     pub fn location(&self, location: LocationId) -> Location {
-        let stored = &self.locations[location.0 as usize];
-        Location {
-            function: Guid(stored.function.into()),
-            line_offset: stored.line_offset.into(),
-            column: stored.column.into(),
-        }
+        load_location(&self.locations[location.0 as usize])
+    }
+
+    /// The locations of each function. Functions are sorted by GUID, and none is empty.
+    pub fn functions(&self) -> &Jagged<LocationId> {
+        &self.functions
+    }
+
+    /// The position in [`Program::functions`] of the function that holds a location.
+    #[inline]
+    pub fn function_of(&self, location: LocationId) -> usize {
+        self.function_of[location.0 as usize] as usize
     }
 
     /// One frame.
@@ -251,23 +247,17 @@ impl<'a> Program<'a> {
     }
 
     /// Where a location is in the source.
-    pub fn place(&self, location: LocationId) -> Place<'a> {
-        let stored = &self.locations[location.0 as usize];
-        let string = |id: u32| self.strings[id as usize];
-        Place {
-            name: string(stored.name.into()),
-            file: string(stored.file.into()),
-            line: stored.line.into(),
-        }
+    pub fn place(&self, location: LocationId) -> Place<'_> {
+        let StoredLocation { name, file, line, .. } = self.locations[location.0 as usize];
+        Place { name: &self.strings[name as usize], file: &self.strings[file as usize], line }
     }
 }
 
-fn ids_are_in_range(symbols: &ArchivedSymbols) -> bool {
-    let is_string = |id: u32| (id as usize) < symbols.strings.len();
-    let is_frame = |id: u32| (FrameId(id).location().0 as usize) < symbols.locations.len();
-    symbols.locations.iter().all(|at| is_string(at.name.into()) && is_string(at.file.into()))
-        && symbols.calls.iter().all(|call| {
-            (1..=MAX_INLINE_DEPTH).contains(&call.frames.len())
-                && call.frames.iter().all(|frame| is_frame(frame.into()))
+fn ids_are_in_range(head: &Head) -> bool {
+    let is_string = |id: u32| (id as usize) < head.strings.len();
+    let is_frame = |id| (load_frame(id).location().0 as usize) < head.locations.len();
+    head.locations.iter().all(|at| is_string(at.name) && is_string(at.file))
+        && head.calls.iter().all(|call| {
+            (1..=MAX_INLINE_DEPTH).contains(&call.frames.len()) && call.frames.iter().all(is_frame)
         })
 }

@@ -8,7 +8,7 @@ const WORD: usize = size_of::<u128>();
 
 /// The stored form. A word of padding lets every cell be read and written as a whole word.
 #[derive(rkyv::Archive, rkyv::Serialize)]
-pub(crate) struct Packed<const COLUMNS: usize> {
+pub struct Packed<const COLUMNS: usize> {
     widths: [u8; COLUMNS],
     bytes: Vec<u8>,
 }
@@ -35,7 +35,7 @@ impl<const COLUMNS: usize> Packed<COLUMNS> {
 }
 
 /// Reads a [`Packed`] table in place.
-pub(crate) struct PackedRows<'a, const COLUMNS: usize> {
+pub struct PackedRows<'a, const COLUMNS: usize> {
     offsets: [usize; COLUMNS],
     masks: [u128; COLUMNS],
     stride: usize,
@@ -43,7 +43,7 @@ pub(crate) struct PackedRows<'a, const COLUMNS: usize> {
 }
 
 impl<'a, const COLUMNS: usize> PackedRows<'a, COLUMNS> {
-    /// `None` unless the table has `count` rows.
+    /// Returns `None` unless the table has `count` rows.
     pub fn new(table: &'a ArchivedPacked<COLUMNS>, count: usize) -> Option<Self> {
         let (offsets, stride) = offsets(&table.widths);
         let masks = table.widths.map(|width| !u128::MAX.unbounded_shl(8 * u32::from(width)));

@@ -1,12 +1,11 @@
-//! The one interface through which dumps, profiles, indexes and records in memory are merged.
+//! Physical calls and the stacks that are made of them.
 //!
-//! A source describes itself to a [`Sink`] from the inside out, each thing once: physical calls,
-//! then stacks of those calls, then the runs that allocated on those stacks.
+//! A physical call is one call instruction. It has a frame for each function that was inlined at
+//! that address, and a last one for the function that contains the instruction.
 
 use std::sync::Arc;
 
-use crate::{Digest, Jagged, Losses, Run};
-use memfleet_memprof::{Counters, DataAccess, Frame, Guid};
+use memfleet_memprof::Frame;
 
 /// A frame with what the debug info says of it. Unknown parts are empty or 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,9 +30,9 @@ bitflags::bitflags! {
     /// What is known of a physical call. Instructions with equal frames unite their traits.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct CallTraits: u64 {
-        /// It is a call site of the function of each of its frames.
+        /// The profile lists it as a call site in the function of each of its frames.
         const CALL_SITE = 1;
-        /// It is a call site of the function of each frame but the first, as allocating calls are.
+        /// The profile lists it in each function but the innermost, as it does an allocating call.
         const OUTER_CALL_SITE = 1 << 1;
         /// The instruction names its target.
         const DIRECT = 1 << 2;
@@ -65,7 +64,12 @@ pub enum CodeSize {
 impl CodeSize {
     /// How many of a call's frames have their size recorded.
     const FRAMES: usize = 16;
-    const BYTES: [(Self, u64); 3] = [(Self::Small, 56), (Self::Medium, 80), (Self::Large, 128)];
+    const ALL: [Self; 3] = [Self::Small, Self::Medium, Self::Large];
+
+    /// The size in bytes.
+    pub const fn bytes(self) -> u64 {
+        [56, 80, 128][self as usize]
+    }
 
     fn first_bit(self) -> usize {
         (1 + self as usize) * Self::FRAMES
@@ -75,11 +79,16 @@ impl CodeSize {
 impl CallTraits {
     /// Records the bytes of code of each inlined frame, innermost first.
     pub fn of_inlined_sizes(bytes: impl Iterator<Item = u64> + Clone) -> Self {
-        let bits = CodeSize::BYTES.into_iter().filter_map(|(size, least)| {
-            let frame = bytes.clone().take(CodeSize::FRAMES).position(|bytes| bytes >= least)?;
-            Some(Self::from_bits_truncate(1 << (size.first_bit() + frame)))
-        });
-        bits.collect()
+        let first = |size: CodeSize| {
+            let frame = bytes.clone().take(CodeSize::FRAMES).position(|it| it >= size.bytes())?;
+            Some(Self::reaching(size, frame))
+        };
+        CodeSize::ALL.into_iter().filter_map(first).collect()
+    }
+
+    /// The flag that marks `frame` as the innermost whose inlined code reaches `size`.
+    pub fn reaching(size: CodeSize, frame: usize) -> Self {
+        Self::from_bits_truncate(1 << (size.first_bit() + frame))
     }
 
     /// The innermost frame whose inlined code is known to reach `size`.
@@ -93,7 +102,7 @@ impl CallTraits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CallId(pub u32);
 
-/// A distinct sequence of locations.
+/// An allocation context: a distinct sequence of locations, from the allocation outwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ContextId(pub u32);
 
@@ -102,7 +111,7 @@ pub struct ContextId(pub u32);
 pub struct Step(pub u32);
 
 impl Step {
-    /// See [`Step::gap`].
+    /// Packs a call with the flag that [`Step::gap`] describes.
     #[inline]
     pub fn new(call: CallId, gap: bool) -> Self {
         Self(call.0 << 1 | u32::from(gap))
@@ -122,74 +131,13 @@ impl Step {
     }
 }
 
-/// Who served an allocation, as far as hints are concerned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Allocator {
-    /// `operator new`, called from instrumented code; or unknown, as in a profile.
-    Hintable,
-    /// `malloc` and its kin, called from instrumented code.
-    Malloc,
-    /// Any allocator, called from code that gave no frames.
-    Foreign,
-}
-
-/// What one run allocated, as entries that are read on demand so that dumps need no copying.
-pub trait Samples: Sync {
-    /// The run.
-    fn run(&self) -> &Run;
-
-    /// Each entry's context and its key for [`Samples::sample`], sorted by context.
-    fn entries(&self) -> &[(ContextId, u32)];
-
-    /// One entry.
-    fn sample(&self, key: u32) -> (Counters, Allocator);
-
-    /// Says that an entry will be read soon.
-    fn prefetch(&self, _key: u32) {}
-}
-
-/// Receives the measurements of one program.
-pub trait Sink {
-    /// Names a physical call, or a call site, of at least one frame. Equal frames get equal ids.
-    fn add_call(&mut self, frames: &[NamedFrame]) -> CallId;
-
-    /// Adds to what is known of a call.
-    fn add_traits(&mut self, call: CallId, traits: CallTraits);
-
-    /// Adds the callees that a profile lists for a call site, in its order.
-    fn add_callees(&mut self, call: CallId, callees: &[Guid]);
-
-    /// Returns the context of each stack. Stacks are not empty and run from the innermost call.
-    /// Batches are worked on in parallel, so a few thousand stacks make a good one.
-    fn add_stacks(&mut self, batches: Vec<Jagged<Step>>) -> Vec<ContextId>;
-
-    /// Adds whole runs. Entries of one run and context are summed first.
-    fn add_runs(&mut self, runs: &[impl Samples]);
-
-    /// Adds bytes that are in no context or in doubt, already weighted.
-    fn add_losses(&mut self, losses: &Losses);
-
-    /// Adds a data-access profile, `weight` times.
-    fn add_data_access(&mut self, data: &DataAccess, weight: u64);
-}
-
-/// An already symbolized profile, which is merged as one run.
-pub trait Source {
-    /// A hash of the content, so that a profile met twice counts once.
-    fn id(&self) -> Digest;
-
-    /// Adds the whole profile to `sink` as `run`.
-    fn feed(&self, run: &Run, sink: &mut impl Sink);
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn united_traits_keep_the_innermost_frame_of_each_size() {
-        let frames =
-            |traits: CallTraits| CodeSize::BYTES.map(|(size, _)| traits.first_frame_of(size));
+        let frames = |traits: CallTraits| CodeSize::ALL.map(|size| traits.first_frame_of(size));
         let traits = CallTraits::of_inlined_sizes([10, 56, 79, 80].into_iter());
         assert_eq!(frames(traits), [Some(1), Some(3), None]);
         let other = CallTraits::of_inlined_sizes([10, 20, 200].into_iter());

@@ -1,59 +1,65 @@
 //! Turns a profile's per-function records back into one run's contexts.
 //!
-//! LLVM lists a context under every frame of its first physical call. So a stack that is in
-//! several records counts once, and one that a record repeats is summed, except for the copies
-//! that are there because the record's function is several of those frames.
+//! LLVM lists a context once for every frame of its innermost physical call, in the record of that
+//! frame's function. A stack that is in several records therefore counts once. Repeats within one
+//! record are summed, except for those that recursive inlining of the record's function explains.
 
 use foldhash::HashMap;
-
-use super::digest::content_digest;
-use crate::{
-    Allocator, CallId, CallTraits, ContextId, Digest, Jagged, Losses, ModuleLoss, NamedFrame,
-    NoFrameReason, Run, Samples, Sink, Source, Step,
+use memfleet_memprof::{BuildId, Counters, Field, Profile, Record, StackId};
+use memfleet_model::{
+    Allocator, CallId, CallTraits, ContextId, Digest, Jagged, ModuleLoss, NamedFrame,
+    NoFrameReason, Run, Samples, Step,
 };
-use memfleet_memprof::{BuildId, Counters, Field};
-use memfleet_memprof::{Profile, Record, StackId};
+
+use super::ProgramBuilder;
 
 const STACKS_PER_BATCH: usize = 4096;
 
-impl Source for Profile {
-    fn id(&self) -> Digest {
-        self.file_digest().unwrap_or_else(|| content_digest(self))
-    }
-
-    fn feed(&self, run: &Run, sink: &mut impl Sink) {
-        let mut calls = Calls { profile: self, sink, ids: HashMap::default(), numbers: Vec::new() };
+impl ProgramBuilder {
+    /// Adds a whole LLVM profile as `run`.
+    pub fn add_profile(&mut self, profile: &Profile, run: &Run) {
+        let mut calls =
+            ProfileCalls { profile, builder: self, ids: HashMap::default(), numbers: Vec::new() };
         calls.add_call_sites();
         let mut stacks = DistinctStacks::default();
-        let listed: Vec<u32> =
-            self.allocations().iter().map(|(stack, _)| stacks.number(stack, &mut calls)).collect();
+        let listed: Vec<u32> = profile
+            .allocations()
+            .iter()
+            .map(|(stack, _)| stacks.number(stack, &mut calls))
+            .collect();
 
-        let mut counted = counted_rows(self, &listed, stacks.by_steps.len());
+        let mut counted = counted_rows(profile, &listed, stacks.by_steps.len());
         if let Some(&empty) = stacks.by_steps.get(&Digest::of(&[])) {
             let rows = counted.extract_if(.., |(stack, _)| *stack == empty);
-            let bytes = rows.map(|(_, row)| bytes_of(self, row)).sum::<u128>();
-            sink.add_losses(&frameless(bytes.saturating_mul(run.weight.into())));
+            let bytes = rows.map(|(_, row)| bytes_of(profile, row)).sum::<u128>();
+            self.losses.add_module(&ModuleLoss {
+                build: BuildId::default(),
+                cause: NoFrameReason::NoDebugInfo,
+                name: None,
+                unattributed_bytes: bytes.saturating_mul(run.weight.into()),
+                incomplete_bytes: 0,
+            });
             counted.iter_mut().for_each(|(stack, _)| *stack -= u32::from(*stack > empty));
         }
-        let contexts = sink.add_stacks(stacks.batches);
-        let mut entries: Vec<_> =
+        let contexts = self.add_stacks(stacks.batches);
+        let mut keys: Vec<_> =
             counted.into_iter().map(|(stack, row)| (contexts[stack as usize], row)).collect();
-        entries.sort_unstable();
-        sink.add_runs(&[ProfileSamples { profile: self, run, entries }]);
-        sink.add_data_access(self.data_access(), run.weight);
+        keys.sort_unstable();
+        self.add_runs(&[ProfileSamples { profile, run, keys }]);
+        self.data_access.merge(profile.data_access(), run.weight);
     }
 }
 
-/// Tells the sink of each physical call and call site once.
-struct Calls<'a, S> {
+/// Adds each physical call and call site of a profile to a builder once.
+struct ProfileCalls<'a> {
     profile: &'a Profile,
-    sink: &'a mut S,
+    builder: &'a mut ProgramBuilder,
     ids: HashMap<Box<[u32]>, CallId>,
     /// The frame numbers of the stack at hand.
     numbers: Vec<u32>,
 }
 
-impl<S: Sink> Calls<'_, S> {
+impl ProfileCalls<'_> {
     fn add_call_sites(&mut self) {
         let profile = self.profile;
         for record in profile.records() {
@@ -68,8 +74,10 @@ impl<S: Sink> Calls<'_, S> {
                     Some(1..) => CallTraits::OUTER_CALL_SITE,
                     _ => CallTraits::CALL_SITE,
                 };
-                self.sink.add_traits(call, traits);
-                self.sink.add_callees(call, &site.callees);
+                self.builder.add_traits(call, traits);
+                for (&callee, rank) in site.callees.iter().zip(0..) {
+                    self.builder.calls.add_callee(call, rank, callee);
+                }
             }
         }
     }
@@ -102,7 +110,7 @@ impl<S: Sink> Calls<'_, S> {
             let name = self.profile.names().get(&frame.location.function);
             NamedFrame { name: name.cloned().unwrap_or_default(), ..frame.into() }
         });
-        let id = self.sink.add_call(&named.collect::<Vec<_>>());
+        let id = self.builder.add_call(&named.collect::<Vec<_>>());
         self.ids.insert(numbers.into(), id);
         id
     }
@@ -120,7 +128,7 @@ struct DistinctStacks {
 }
 
 impl DistinctStacks {
-    fn number(&mut self, stack: StackId, calls: &mut Calls<impl Sink>) -> u32 {
+    fn number(&mut self, stack: StackId, calls: &mut ProfileCalls) -> u32 {
         *self.by_id.entry(stack).or_insert_with(|| {
             calls.steps(stack, &mut self.steps);
             self.packed.clear();
@@ -185,22 +193,10 @@ fn bytes_of(profile: &Profile, row: u32) -> u128 {
     profile.allocations().get(row).1.get(Field::TotalSize).unwrap_or(0).into()
 }
 
-/// The loss of bytes whose stack is empty.
-fn frameless(unattributed_bytes: u128) -> Losses {
-    let loss = ModuleLoss {
-        build: BuildId::default(),
-        cause: NoFrameReason::NoDebugInfo,
-        name: None,
-        unattributed_bytes,
-        incomplete_bytes: 0,
-    };
-    Losses { modules: vec![loss], ..Losses::default() }
-}
-
 struct ProfileSamples<'a> {
     profile: &'a Profile,
     run: &'a Run,
-    entries: Vec<(ContextId, u32)>,
+    keys: Vec<(ContextId, u32)>,
 }
 
 impl Samples for ProfileSamples<'_> {
@@ -208,8 +204,8 @@ impl Samples for ProfileSamples<'_> {
         self.run
     }
 
-    fn entries(&self) -> &[(ContextId, u32)] {
-        &self.entries
+    fn keys(&self) -> &[(ContextId, u32)] {
+        &self.keys
     }
 
     fn sample(&self, row: u32) -> (Counters, Allocator) {

@@ -7,56 +7,12 @@
 //! ```
 
 use memfleet_memprof::MAX_CONTEXT_FRAMES;
-use memfleet_model::{ContextId, Step, prefetch_all};
+use memfleet_model::{ContextId, Step};
 
-use crate::packed::{Packed, PackedRows};
-use crate::tally::COLUMNS;
-
-pub(crate) const SHARD_CONTEXTS: usize = 4096;
-const NO_PARENT: u32 = u32::MAX;
-const LOOKAHEAD: usize = 12;
-
-#[derive(rkyv::Archive, rkyv::Serialize)]
-pub(crate) struct StoredShard {
-    /// Each node's parent and step.
-    nodes: Vec<[u32; 2]>,
-    leaves: Vec<u32>,
-    tallies: Packed<COLUMNS>,
-}
-
-impl StoredShard {
-    /// `stacks` run from the innermost step, and come sorted from the outermost.
-    pub fn new(
-        stacks: &[&[Step]],
-        renumber: impl Fn(Step) -> Step,
-        tallies: Packed<COLUMNS>,
-    ) -> Self {
-        let mut nodes = Vec::with_capacity(8 * SHARD_CONTEXTS);
-        let mut leaves = Vec::with_capacity(SHARD_CONTEXTS);
-        let mut previous: &[Step] = &[];
-        let mut path = vec![NO_PARENT];
-        for (number, stack) in stacks.iter().enumerate() {
-            if let Some(ahead) = stacks.get(number + LOOKAHEAD) {
-                prefetch_all(ahead);
-            }
-            let outer_pairs = stack.iter().rev().zip(previous.iter().rev());
-            let shared = outer_pairs.take_while(|(step, other)| step == other).count();
-            path.truncate(1 + shared);
-            for &step in stack[..stack.len() - shared].iter().rev() {
-                nodes.push([path[path.len() - 1], renumber(step).0]);
-                path.push(nodes.len() as u32 - 1);
-            }
-            leaves.push(path[path.len() - 1]);
-            previous = stack;
-        }
-        Self { nodes, leaves, tallies }
-    }
-
-    /// About how many bytes the archive takes.
-    pub fn size_hint(&self) -> usize {
-        size_of_val(&*self.nodes) + 100 * self.leaves.len()
-    }
-}
+use crate::format::columns::COLUMNS;
+use crate::format::convert::load_step;
+use crate::format::packed::PackedRows;
+use crate::format::stored::{ArchivedStoredShard, SHARD_CONTEXTS};
 
 /// One physical call in a shard's trie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,12 +30,12 @@ pub struct Shard<'a> {
     first_context: u32,
     nodes: &'a [rkyv::Archived<[u32; 2]>],
     leaves: &'a [rkyv::Archived<u32>],
-    pub(crate) tallies: PackedRows<'a, COLUMNS>,
+    pub(super) tallies: PackedRows<'a, COLUMNS>,
 }
 
 impl<'a> Shard<'a> {
-    /// `None` unless the shard has `contexts` contexts and every number in it is in range.
-    pub(crate) fn new(
+    /// Returns `None` unless the shard has `contexts` contexts and every number in it is in range.
+    pub(super) fn new(
         stored: &'a ArchivedStoredShard,
         position: usize,
         contexts: usize,
@@ -127,8 +83,8 @@ impl<'a> Shard<'a> {
     #[inline]
     pub fn node(&self, number: u32) -> ShardNode {
         let [parent, step] = self.nodes[number as usize].map(u32::from);
-        // This is `NO_PARENT`'s test, and also ends every walk whatever the bytes are.
-        ShardNode { parent: (parent < number).then_some(parent), step: Step(step) }
+        // The comparison is false for `NO_PARENT`, and ends every walk even if the file changes.
+        ShardNode { parent: (parent < number).then_some(parent), step: load_step(step) }
     }
 
     /// The steps from a node to the outermost call.

@@ -1,0 +1,26 @@
+//! The hash that identifies runs and stacks, and checks the sections of an index.
+
+use std::fmt;
+
+/// A 128-bit hash that stands for some content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Digest(pub u128);
+
+impl Digest {
+    /// The XXH3-128 of `bytes`.
+    #[inline]
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_128(bytes))
+    }
+
+    /// The same digest, computed faster for whole dumps and index sections.
+    pub fn of_file(bytes: &[u8]) -> Self {
+        Self(twox_hash::XxHash3_128::oneshot(bytes))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
