@@ -19,21 +19,14 @@ pub(super) struct CallFrames {
 impl CallFrames {
     pub(super) fn of(program: &Program) -> Self {
         let function = |location| program.location(location).function;
-        let mut functions = Vec::new();
-        let record_of: Vec<u32> = (0..program.locations() as u32)
-            .map(|location| {
-                let function = function(LocationId(location));
-                if functions.last() != Some(&function) {
-                    functions.push(function);
-                }
-                functions.len() as u32 - 1
-            })
-            .collect();
+        let functions = program.functions().iter().map(|it| function(it[0])).collect();
         let calls = || (0..program.calls() as u32).map(|call| program.call(CallId(call)).frames);
         let records_from = |first: usize| {
             let (mut records, mut row) = (Jagged::default(), Vec::new());
             for frames in calls() {
-                row.extend(frames[first..].iter().map(|f| record_of[f.location().0 as usize]));
+                row.extend(
+                    frames[first..].iter().map(|f| program.function_of(f.location()) as u32),
+                );
                 row.sort_unstable();
                 row.dedup();
                 records.push(row.drain(..));

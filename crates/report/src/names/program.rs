@@ -26,8 +26,6 @@ pub struct SourceLocation {
 pub struct Names<'a> {
     program: &'a Program<'a>,
     functions: Vec<Function<'a>>,
-    /// By location: its place in `functions`.
-    function_of: Vec<u32>,
     spots: Vec<OnceLock<Arc<SourceLocation>>>,
 }
 
@@ -38,24 +36,15 @@ struct Function<'a> {
 }
 
 impl<'a> Names<'a> {
-    /// Groups the locations by function. Nothing is demangled yet.
+    /// Lists the functions. Nothing is demangled yet.
     pub fn new(program: &'a Program<'a>) -> Self {
-        let mut functions = Vec::<Function>::new();
-        let mut function_of = Vec::with_capacity(program.locations());
-        for location in (0..program.locations() as u32).map(LocationId) {
-            let guid = program.location(location).function;
-            let linkage_name = program.place(location).name;
-            match functions.last_mut().filter(|function| function.guid == guid) {
-                Some(function) if function.linkage_name.is_empty() => {
-                    function.linkage_name = linkage_name;
-                }
-                Some(_) => {}
-                None => functions.push(Function { guid, linkage_name, demangled: OnceLock::new() }),
-            }
-            function_of.push(functions.len() as u32 - 1);
-        }
-        let spots = function_of.iter().map(|_| OnceLock::new()).collect();
-        Self { program, functions, function_of, spots }
+        let function = |locations: &[LocationId]| Function {
+            guid: program.location(locations[0]).function,
+            linkage_name: program.place(locations[0]).name,
+            demangled: OnceLock::new(),
+        };
+        let spots = (0..program.locations()).map(|_| OnceLock::new()).collect();
+        Self { program, functions: program.functions().iter().map(function).collect(), spots }
     }
 
     /// The whole demangled name of a location's function, or its GUID if the name is unknown.
@@ -85,11 +74,12 @@ impl<'a> Names<'a> {
     pub fn judge<T: Copy + Send>(&self, judge: impl Fn(&str, &str) -> T + Sync) -> Vec<T> {
         let judge = |function: &Function| judge(function.linkage_name, function.demangled());
         let answers: Vec<T> = self.functions.par_iter().map(judge).collect();
-        self.function_of.iter().map(|&function| answers[function as usize]).collect()
+        let locations = self.program.functions().items().iter();
+        locations.map(|&location| answers[self.program.function_of(location)]).collect()
     }
 
     fn owner(&self, location: LocationId) -> &Function<'a> {
-        &self.functions[self.function_of[location.0 as usize] as usize]
+        &self.functions[self.program.function_of(location)]
     }
 }
 

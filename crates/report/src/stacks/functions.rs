@@ -23,20 +23,17 @@ pub(crate) struct Functions<'a> {
 impl<'a> Functions<'a> {
     pub fn of(analysis: &Analysis<'a>) -> Self {
         let program = analysis.program();
-        let locations: Vec<_> = (0..program.locations() as u32).map(LocationId).collect();
-        let guid = |location: &LocationId| program.location(*location).function;
-        let groups: Vec<_> = locations.chunk_by(|left, right| guid(left) == guid(right)).collect();
-        let numbered = groups.iter().enumerate();
+        let groups = Vec::from_iter(program.functions().iter());
+        let locations = program.functions().items().iter();
         Self {
-            of_location: numbered.flat_map(|(id, group)| group.iter().map(move |_| id)).collect(),
+            of_location: locations.map(|&location| program.function_of(location)).collect(),
             list: groups.par_iter().map(|group| describe(analysis, group)).collect(),
         }
     }
 }
 
 fn describe<'a>(analysis: &Analysis<'a>, locations: &[LocationId]) -> Function<'a> {
-    let linkage_names = locations.iter().map(|&location| analysis.program().place(location).name);
-    let linkage_name = linkage_names.max().unwrap_or_default();
+    let linkage_name = analysis.program().place(locations[0]).name;
     let whole: &str = analysis.names().function(locations[0]);
     // A name that was not mangled is not C++, and has no parts to leave out.
     let bare = (whole != linkage_name).then(|| bare_name(whole)).filter(|bare| !bare.is_empty());
