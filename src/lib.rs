@@ -44,6 +44,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cause;
 mod export;
 mod index_file;
 mod lists;
@@ -54,6 +55,7 @@ mod scan;
 mod sniff;
 mod survey;
 
+pub use cause::{Cause, CauseCode};
 pub use export::{Encoder, Export, ExportError, ExportFormat};
 pub use index_file::{IndexFile, IndexFileError};
 pub use lists::{Input, ListError, read_input_list, read_program_map};
@@ -66,6 +68,6 @@ pub use memfleet_report as report;
 pub use merge::{FailureMode, Merge, MergeError, MergeOutcome, MergeTotals, read_profile};
 pub use naming::Naming;
 pub use output::{OutputFile, Outputs, is_stream};
-pub use scan::{Scan, ScannedBuild, ScannedRun};
+pub use scan::{Scan, ScannedBuild, ScannedInput, ScannedRun};
 pub use sniff::{InputKind, kind_of};
-pub use survey::{Fate, InputFile};
+pub use survey::{Fate, InputFile, list_files};

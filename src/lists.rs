@@ -64,9 +64,10 @@ pub enum ListError {
 pub fn read_input_list(path: &Path) -> Result<Vec<Input>, ListError> {
     let mut inputs = Vec::new();
     for_each_line(path, |line| {
-        // A separator is part of the path if there is such a file.
+        // A separator is part of the path after a URL's scheme, or if there is such a file.
         let whole = Path::new(OsStr::from_bytes(unquote(line)));
-        let is_plain = split(line, SEPARATORS).is_none() || whole.exists();
+        let is_plain =
+            split(line, SEPARATORS).is_none_or(|(first, _)| is_url(first)) || whole.exists();
         inputs.push(if is_plain {
             whole.into()
         } else {
@@ -129,6 +130,11 @@ fn for_each_line(
 fn split<'a>(line: &'a [u8], separators: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
     let (first, rest) = line.split_at(line.iter().position(|byte| separators.contains(byte))?);
     Some((unquote(first), unquote(trim(rest, separators))))
+}
+
+/// `merge` cannot open a URL, but `job list` hands it on to a job that can.
+fn is_url(path: &[u8]) -> bool {
+    memchr::memmem::find(path, b"://").is_some()
 }
 
 fn trim<'a>(text: &'a [u8], padding: &[u8]) -> &'a [u8] {

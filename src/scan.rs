@@ -1,32 +1,38 @@
 //! Says what inputs hold and which binaries they need, without symbolizing anything.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use memfleet_ingest::{Binaries, BinaryError, BinaryFile, Contents, InputError, RawRun};
 use memfleet_memprof::BuildId;
 use memfleet_model::{Digest, profile_id};
 use rayon::prelude::*;
+use serde::{Serialize, Serializer};
 
 use crate::index_file::IndexFileError;
 use crate::merge::read_profile;
 use crate::survey::{Rules, survey};
-use crate::{Fate, IndexFile, Input, InputFile, InputKind, Naming};
+use crate::{Cause, Fate, IndexFile, Input, InputFile, InputKind, Naming};
 
 /// One run of an input.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ScannedRun {
     /// The same in every copy of the run.
+    #[serde(serialize_with = "text")]
     pub id: Digest,
     /// A hash of all its dumps, which tells equal copies from others. `None` for a profile.
+    #[serde(serialize_with = "optional_text")]
     pub content: Option<Digest>,
     /// How many runs it stands for, with its file's weight.
     pub weight: u64,
     /// What its program is called. An LLVM profile does not say.
     pub program: Option<String>,
     /// Its executable. `None` for a profile.
+    #[serde(serialize_with = "optional_text")]
     pub build: Option<BuildId>,
     /// The other modules that its dumps list.
+    #[serde(serialize_with = "texts")]
     pub libraries: BTreeSet<BuildId>,
     /// How many dumps it has.
     pub dumps: u32,
@@ -37,26 +43,40 @@ pub struct ScannedRun {
 }
 
 /// A module that dumps list.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ScannedBuild {
+    /// Its build id.
+    #[serde(serialize_with = "text")]
+    pub id: BuildId,
     /// Whether it is some run's executable, without which that run cannot be merged.
     pub executable: bool,
     /// Its file name, or its program's name.
     pub name: Option<String>,
     /// Where it was found.
-    pub path: Option<PathBuf>,
+    pub path: Option<String>,
     /// The runs that list it.
     pub runs: u64,
 }
 
+/// An input file and its runs.
+#[derive(Clone, Debug, Serialize)]
+pub struct ScannedInput {
+    /// If it is sound, its fate is [`Fate::Unused`].
+    #[serde(flatten)]
+    pub file: InputFile,
+    /// Empty if the file is bad.
+    pub runs: Vec<ScannedRun>,
+}
+
 /// What a set of inputs holds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Scan {
-    /// Each file and its runs. A sound one's fate is [`Fate::Unused`].
-    pub inputs: Vec<(InputFile, Vec<ScannedRun>)>,
-    /// The modules that the dumps list.
-    pub builds: BTreeMap<BuildId, ScannedBuild>,
+    /// In the order they were named or found.
+    pub inputs: Vec<ScannedInput>,
+    /// The modules that the dumps list, by build id.
+    pub builds: Vec<ScannedBuild>,
     /// Every ELF file that was found, whether or not a dump lists it.
+    #[serde(serialize_with = "binary_files")]
     pub binaries: Vec<BinaryFile>,
 }
 
@@ -71,18 +91,19 @@ impl Scan {
         let scan_file = |mut file: InputFile| {
             let runs = runs_of(&file, |build| naming.program(build, &binaries));
             let runs = runs.map_err(|cause| file.fate = Fate::Skipped(cause)).unwrap_or_default();
-            (file, runs)
+            ScannedInput { file, runs }
         };
         let files = survey(inputs, Rules::default());
         let inputs: Vec<_> = files.into_par_iter().with_max_len(1).map(scan_file).collect();
 
         let mut builds = BTreeMap::<BuildId, ScannedBuild>::new();
-        let dumps = inputs.iter().filter(|(file, _)| file.kind == Some(InputKind::Dumps));
-        for run in dumps.flat_map(|(_, runs)| runs) {
+        let dumps = inputs.iter().filter(|input| input.file.kind == Some(InputKind::Dumps));
+        for run in dumps.flat_map(|input| &input.runs) {
             for id in run.build.iter().chain(&run.libraries) {
                 let build = builds.entry(id.clone()).or_insert_with(|| ScannedBuild {
+                    id: id.clone(),
                     name: binaries.name(id).map(String::from),
-                    path: binaries.path(id).map(PathBuf::from),
+                    path: binaries.path(id).map(|path| path.display().to_string()),
                     ..ScannedBuild::default()
                 });
                 build.runs += 1;
@@ -91,23 +112,27 @@ impl Scan {
                 }
             }
         }
-        Ok(Self { inputs, builds, binaries: binaries.files().collect() })
+        Ok(Self {
+            inputs,
+            builds: builds.into_values().collect(),
+            binaries: binaries.files().collect(),
+        })
     }
 
     /// The executables that were not found.
-    pub fn missing_binaries(&self) -> impl Iterator<Item = (&BuildId, &ScannedBuild)> {
-        self.builds.iter().filter(|(_, build)| build.executable && build.path.is_none())
+    pub fn missing_binaries(&self) -> impl Iterator<Item = &ScannedBuild> {
+        self.builds.iter().filter(|build| build.executable && build.path.is_none())
     }
 }
 
 fn runs_of(
     file: &InputFile,
     program: impl Fn(&BuildId) -> String,
-) -> Result<Vec<ScannedRun>, String> {
+) -> Result<Vec<ScannedRun>, Cause> {
     match file.kind.filter(|&kind| file.is_sound(kind)) {
         None => Ok(Vec::new()),
-        Some(InputKind::Dumps) => runs_of_dumps(file, program).map_err(|error| error.to_string()),
-        Some(InputKind::Index) => runs_of_index(file).map_err(|error| error.to_string()),
+        Some(InputKind::Dumps) => Ok(runs_of_dumps(file, program)?),
+        Some(InputKind::Index) => Ok(runs_of_index(file)?),
         Some(InputKind::LlvmIndexed | InputKind::LlvmYaml) => {
             let id = profile_id(&read_profile(&file.path)?);
             Ok(vec![ScannedRun { id, weight: file.weight, ..ScannedRun::default() }])
@@ -160,4 +185,23 @@ fn runs_of_index(file: &InputFile) -> Result<Vec<ScannedRun>, IndexFileError> {
         }));
     }
     file.verify().map(|()| runs)
+}
+
+fn text<S: Serializer>(id: &impl Display, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(id)
+}
+
+fn optional_text<S: Serializer>(id: &Option<impl Display>, to: S) -> Result<S::Ok, S::Error> {
+    id.as_ref().map(ToString::to_string).serialize(to)
+}
+
+fn texts<S: Serializer>(ids: &BTreeSet<BuildId>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(ids.iter().map(ToString::to_string))
+}
+
+fn binary_files<S: Serializer>(files: &[BinaryFile], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(files.iter().map(|BinaryFile { path, build, name }| {
+        let build = build.as_ref().map(ToString::to_string);
+        serde_json::json!({"path": path.to_string_lossy(), "build": build, "name": name})
+    }))
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use memfleet_ingest::{Contents, InputError, Probe};
 use memfleet_memprof::{indexed, raw, yaml};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What an input holds, after decompression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputKind {
     /// Raw dumps.

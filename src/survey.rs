@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use memfleet_ingest::{DirectoryWalker, InputError, Probe, WalkedFile};
 use memfleet_memprof::BuildId;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::output::is_staging;
 use crate::sniff::{Sniffed, sniff};
-use crate::{Input, InputKind};
+use crate::{Cause, CauseCode, Input, InputKind};
 
 /// What became of an input.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "fate", content = "cause", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "fate", rename_all = "snake_case")]
 pub enum Fate {
     /// It is sound as far as it was read, and the command ended before it was used.
     Unused,
@@ -22,13 +22,13 @@ pub enum Fate {
     /// All its runs were known already.
     Duplicate,
     /// It was met in a directory and is plainly not a profile.
-    PassedOver(&'static str),
+    PassedOver(Cause),
     /// It is bad, and added nothing.
-    Skipped(String),
+    Skipped(Cause),
 }
 
 /// One file among a command's inputs.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InputFile {
     /// As it was named or found.
     #[serde(serialize_with = "lossy_path")]
@@ -42,6 +42,9 @@ pub struct InputFile {
     /// What became of it.
     #[serde(flatten)]
     pub fate: Fate,
+    /// Whether it was named, and not met in a directory, so that it must be a profile.
+    #[serde(skip)]
+    pub named: bool,
     /// The executables that it is known to hold dumps of.
     #[serde(skip)]
     pub(crate) builds: Vec<BuildId>,
@@ -68,6 +71,8 @@ const COUNTERS_ADVICE: &str = "it holds PGO counters, which memfleet does not me
 /// How files that are met in a directory are treated.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Rules<'a> {
+    /// Whether files are only found, and not opened.
+    pub list_only: bool,
     /// Whether a file of PGO counters is bad rather than passed over.
     pub refuse_counters: bool,
     /// Whether a file is one that the command is about to replace, and must not read.
@@ -76,7 +81,12 @@ pub(crate) struct Rules<'a> {
 
 /// The reason given for an input that holds PGO counters.
 pub(crate) fn refused_counters() -> Fate {
-    Fate::Skipped(COUNTERS_ADVICE.into())
+    Fate::Skipped(CauseCode::PgoCounters.with(COUNTERS_ADVICE))
+}
+
+/// Finds the files that a merge of `inputs` would look at, and opens none of them.
+pub fn list_files(inputs: &[Input]) -> Vec<InputFile> {
+    survey(inputs, Rules { list_only: true, ..Rules::default() })
 }
 
 /// Every file that `inputs` name or hold, in their order.
@@ -93,35 +103,39 @@ pub(crate) fn survey(inputs: &[Input], rules: Rules) -> Vec<InputFile> {
 }
 
 fn examine(input: &Input, path: PathBuf, found: WalkedFile, rules: Rules) -> InputFile {
-    let (weight, named) = (input.weight, path == input.path);
     let mut file = InputFile {
+        named: path == input.path,
         path,
         kind: None,
         bytes: 0,
-        weight,
+        weight: input.weight,
         fate: Fate::Unused,
         builds: vec![],
         size: 0,
     };
+    let unreadable = |text| Fate::Skipped(CauseCode::Unreadable.with(text));
     file.fate = match found {
         // Walks leave these out, but a list that `find` made may name them.
-        _ if is_staging(&file.path) => Fate::PassedOver("a merge's temporary file"),
-        WalkedFile::File => {
-            probe(&mut file, named, rules).unwrap_or_else(|it| Fate::Skipped(it.to_string()))
+        _ if is_staging(&file.path) => {
+            Fate::PassedOver(CauseCode::OwnOutput.with("a merge's temporary file"))
         }
-        WalkedFile::SearchedDirectory => Fate::PassedOver("a directory that was searched already"),
-        WalkedFile::Special(what) => Fate::Skipped(format!("{what}, not a regular file")),
+        WalkedFile::File if rules.list_only => Fate::Unused,
+        WalkedFile::File => probe(&mut file, rules).unwrap_or_else(|it| Fate::Skipped(it.into())),
+        WalkedFile::SearchedDirectory => Fate::PassedOver(
+            CauseCode::SearchedAlready.with("a directory that was searched already"),
+        ),
+        WalkedFile::Special(what) => unreadable(format!("{what}, not a regular file")),
         WalkedFile::Unreadable(error) if file.path.is_symlink() => {
-            Fate::Skipped(format!("a dangling or looping link: {error}"))
+            unreadable(format!("a dangling or looping link: {error}"))
         }
-        WalkedFile::Unreadable(error) => Fate::Skipped(error.to_string()),
+        WalkedFile::Unreadable(error) => unreadable(error.to_string()),
     };
     file
 }
 
-fn probe(file: &mut InputFile, named: bool, rules: Rules) -> Result<Fate, InputError> {
-    if !named && rules.is_output.is_some_and(|is_output| is_output(&file.path)) {
-        return Ok(Fate::PassedOver("this command's own output"));
+fn probe(file: &mut InputFile, rules: Rules) -> Result<Fate, InputError> {
+    if !file.named && rules.is_output.is_some_and(|is_output| is_output(&file.path)) {
+        return Ok(Fate::PassedOver(CauseCode::OwnOutput.with("this command's own output")));
     }
     let probe = Probe::open(&file.path)?;
     (file.bytes, file.size) = (probe.file_size, probe.size);
@@ -133,12 +147,12 @@ fn probe(file: &mut InputFile, named: bool, rules: Rules) -> Result<Fate, InputE
             }
             Fate::Unused
         }
-        Sniffed::Counters if named || rules.refuse_counters => refused_counters(),
-        Sniffed::Counters => Fate::PassedOver("PGO counters"),
-        Sniffed::Other if named => {
-            Fate::Skipped("not a MemProf dump, an LLVM profile or a memfleet index".into())
-        }
-        Sniffed::Other => Fate::PassedOver("not a profile"),
-        Sniffed::Bad(cause) => Fate::Skipped(cause.into()),
+        Sniffed::Counters if file.named || rules.refuse_counters => refused_counters(),
+        Sniffed::Counters => Fate::PassedOver(CauseCode::PgoCounters.with("PGO counters")),
+        Sniffed::Other if file.named => Fate::Skipped(
+            CauseCode::NotAProfile.with("not a MemProf dump, an LLVM profile or a memfleet index"),
+        ),
+        Sniffed::Other => Fate::PassedOver(CauseCode::NotAProfile.with("not a profile")),
+        Sniffed::Bad(cause) => Fate::Skipped(CauseCode::Invalid.with(cause)),
     })
 }

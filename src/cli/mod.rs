@@ -12,7 +12,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use memfleet::Timings;
 
 use self::args::llvm_flags;
-use self::commands::{advise, diff, explain, export, manual, merge, report, scan, show};
+use self::commands::{advise, diff, explain, export, job, manual, merge, report, scan, show};
 
 /// Merges a fleet's LLVM MemProf heap dumps, and predicts what the next build hints cold
 ///
@@ -48,6 +48,8 @@ enum Command {
     Diff(diff::Args),
     Export(export::Args),
     Show(show::Args),
+    #[command(subcommand)]
+    Job(job::Step),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -76,6 +78,7 @@ fn run() -> i32 {
         Command::Diff(args) => args.run(&timings),
         Command::Export(args) => args.run(&timings),
         Command::Show(args) => args.run(&timings),
+        Command::Job(step) => step.run(),
         Command::Completions(args) => args.run(),
         Command::Man(args) => args.run(),
     });

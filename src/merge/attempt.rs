@@ -11,7 +11,7 @@ use super::ledger::{Hindsight, Ledger};
 use super::plan::{Indexes, Sources, homes_for_profiles, map_indexes, plan};
 use super::profiles::Profiles;
 use super::{Merge, MergeError, MergeOutcome};
-use crate::{Fate, IndexFile};
+use crate::{Fate, IndexFile, IndexFileError};
 
 pub(super) struct Attempt<'a> {
     merge: &'a Merge<'a>,
@@ -42,7 +42,7 @@ impl<'a> Attempt<'a> {
         catch_unwind(AssertUnwindSafe(|| self.write(&mapped, output))).unwrap_or_else(|panic| {
             let changed = mapped.iter().find_map(|(input, it)| Some((input, it.verify().err()?)));
             let Some((&input, error)) = changed else { resume_unwind(panic) };
-            self.outcome.inputs[input].fate = Fate::Skipped(error.to_string());
+            self.outcome.inputs[input].fate = Fate::Skipped(error.into());
             Ok(None)
         })
     }
@@ -124,7 +124,7 @@ impl<W: Write + Send> Pass<'_, W> {
                     self.writer.copy(&program, runs)?;
                 }
                 Ok((program, runs)) => builder.add_program(&program, runs, weight),
-                Err(error) => self.reject_index(input, &error),
+                Err(error) => self.reject_index(input, error.into()),
             }
         }
         let _indexing = self.merge.timings().start(Phase::Index);
@@ -157,10 +157,10 @@ impl<W: Write + Send> Pass<'_, W> {
                 // It adds nothing, but its owner still needs to know that it is damaged.
                 let mut programs = 0..index.programs().len();
                 if let Err(error) = programs.try_for_each(|it| index.load(it).map(drop)) {
-                    self.ledger.skip(input, Fate::Skipped(error.to_string()));
+                    self.ledger.skip(input, Fate::Skipped(IndexFileError::from(error).into()));
                 }
             } else if let Err(error) = file.verify() {
-                self.reject_index(input, &error);
+                self.reject_index(input, error);
             } else if self.ledger.files[input].fate == Fate::Unused {
                 self.ledger.files[input].fate = Fate::Merged;
             }
@@ -169,8 +169,8 @@ impl<W: Write + Send> Pass<'_, W> {
     }
 
     /// Its other programs may have been added, and its runs have kept their copies out.
-    fn reject_index(&mut self, input: usize, error: &dyn std::error::Error) {
-        self.ledger.skip(input, Fate::Skipped(error.to_string()));
+    fn reject_index(&mut self, input: usize, error: IndexFileError) {
+        self.ledger.skip(input, Fate::Skipped(error.into()));
         self.ledger.spoil();
     }
 }

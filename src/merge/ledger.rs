@@ -9,7 +9,7 @@ use memfleet_merge::IndexedRuns;
 use memfleet_model::{Digest, Run, RunConflict};
 
 use super::MergeError;
-use crate::{Fate, InputFile};
+use crate::{CauseCode, Fate, InputFile};
 
 /// What earlier attempts learnt, besides the bad files.
 #[derive(Default)]
@@ -81,7 +81,10 @@ impl<'a> Ledger<'a> {
         // A file that was replaced since the last attempt may no longer hold the copy awaited from it.
         let unmet = self.hindsight.longest.iter().filter(|(id, _)| !self.claims.contains_key(id));
         for input in unmet.map(|(_, &(_, input))| input).collect::<Vec<_>>() {
-            self.skip(input, Fate::Skipped("the file changed while it was being read".into()));
+            self.skip(
+                input,
+                Fate::Skipped(CauseCode::Changed.with("the file changed while it was being read")),
+            );
         }
         let is_bad = |input: usize| {
             self.files.get(input).is_some_and(|file| matches!(file.fate, Fate::Skipped(_)))
@@ -153,12 +156,12 @@ impl memfleet_ingest::Ledger for Ledger<'_> {
     fn void(&mut self, run: Digest, error: &BinaryError, partly_added: bool) {
         self.spoiled |= partly_added;
         for input in self.claims.remove(&run).into_iter().flat_map(|claim| claim.inputs) {
-            self.skip(input, Fate::Skipped(error.to_string()));
+            self.skip(input, Fate::Skipped(error.into()));
         }
     }
 
     fn reject(&mut self, input: usize, error: InputError) {
-        self.skip(input, Fate::Skipped(error.to_string()));
+        self.skip(input, Fate::Skipped(error.into()));
     }
 
     fn note_build(&mut self, input: usize, build: &BuildId) {

@@ -69,7 +69,11 @@ impl Merge<'_> {
         mut open: impl FnMut() -> io::Result<W>,
     ) -> (MergeOutcome, Result<W, MergeError>) {
         let surveying = self.timings().start(Phase::Survey);
-        let rules = Rules { refuse_counters: self.refuse_counters, is_output: self.is_output };
+        let rules = Rules {
+            refuse_counters: self.refuse_counters,
+            is_output: self.is_output,
+            list_only: false,
+        };
         let (inputs, binaries) = rayon::join(
             || survey(&self.inputs, rules),
             || Binaries::search(&self.binaries, self.debuginfod),

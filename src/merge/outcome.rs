@@ -42,6 +42,21 @@ pub enum MergeError {
     Write(#[from] io::Error),
 }
 
+impl MergeError {
+    /// A stable name for the kind of error, which programs can branch on.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::BadInputs(..) => "bad_inputs",
+            Self::NoGoodInput => "no_good_input",
+            Self::NoInput => "no_input",
+            Self::Conflict(..) => "conflict",
+            Self::WhichProgram(..) => "which_program",
+            Self::Binaries(_) => "bad_binary_path",
+            Self::Write(_) => "other",
+        }
+    }
+}
+
 /// Each input's fate, and the programs that came of them.
 #[derive(Clone, Debug, Default)]
 pub struct MergeOutcome {
@@ -124,7 +139,7 @@ impl MergeOutcome {
     }
 
     /// Fails if no attempt can succeed. `clean` says whether the last one stands.
-    pub(super) fn check(&self, mode: FailureMode, clean: bool) -> Result<(), MergeError> {
+    pub fn check(&self, mode: FailureMode, clean: bool) -> Result<(), MergeError> {
         let MergeTotals { inputs, skipped, runs, .. } = self.totals();
         if skipped > 0 && skipped == inputs && (runs == 0 || !clean) {
             Err(MergeError::NoGoodInput)

@@ -40,7 +40,7 @@ pub(super) fn map_indexes(files: &mut [InputFile]) -> Vec<(usize, IndexFile)> {
         files.par_iter_mut().enumerate().filter(|(_, file)| file.is_sound(InputKind::Index));
     let open = |(input, file): (usize, &mut InputFile)| {
         let opened = IndexFile::open(&file.path);
-        Some((input, opened.map_err(|error| file.fate = Fate::Skipped(error.to_string())).ok()?))
+        Some((input, opened.map_err(|error| file.fate = Fate::Skipped(error.into())).ok()?))
     };
     indexes.filter_map(open).collect()
 }
@@ -59,7 +59,7 @@ impl<'a> Indexes<'a> {
                     opened.push((file, index));
                     parts.push(part);
                 }
-                Err(error) => files[*input].fate = Fate::Skipped(error.to_string()),
+                Err(error) => files[*input].fate = Fate::Skipped(error.into()),
             }
         }
         let runs = IndexedRuns::resolve(parts).map_err(|Overlap { parts, cause }| {

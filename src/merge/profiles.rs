@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use memfleet_ingest::{Contents, Ledger as _, Phase};
+use memfleet_ingest::{Contents, InputError, Ledger as _, Phase};
 use memfleet_memprof::{Profile, indexed, yaml};
 use memfleet_merge::ProgramBuilder;
 use memfleet_model::{Run, profile_id};
@@ -12,16 +12,16 @@ use rayon::prelude::*;
 use super::ledger::Ledger;
 use super::{Merge, MergeError};
 use crate::survey::refused_counters;
-use crate::{Fate, InputFile, InputKind};
+use crate::{Cause, CauseCode, Fate, InputFile, InputKind};
 
 /// Reads an indexed or YAML profile. The error does not name the file.
-pub fn read_profile(path: &Path) -> Result<Profile, String> {
-    let contents = Contents::open(path).map_err(|error| error.to_string())?;
+pub fn read_profile(path: &Path) -> Result<Profile, Cause> {
+    let contents = Contents::open(path)?;
     let profile = match contents.starts_with(&indexed::MAGIC) {
-        true => indexed::read(&contents).map_err(|error| error.to_string()),
-        false => yaml::read(&contents).map_err(|error| error.to_string()),
+        true => indexed::read(&contents).map_err(|error| CauseCode::Invalid.with(error)),
+        false => yaml::read(&contents).map_err(|error| CauseCode::Invalid.with(error)),
     };
-    contents.verify().map_err(|error| error.to_string())?;
+    contents.verify().map_err(InputError::from)?;
     profile
 }
 

@@ -192,7 +192,9 @@ impl<R: Read> Unzstd<R> {
 
 impl<R: Read> Read for Unzstd<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let broken = |error| io::Error::other(format!("broken zstd stream: {error}"));
+        let broken = |error| {
+            io::Error::new(io::ErrorKind::InvalidData, format!("broken zstd stream: {error}"))
+        };
         let count = self.decoder.read(buffer).map_err(broken)?;
         self.read += count as u64;
         // Held to what was consumed so far, a long bomb is refused as soon as a short one.
@@ -205,8 +207,11 @@ fn check_expansion(compressed: u64, decompressed: u64) -> io::Result<()> {
     if decompressed <= compressed.saturating_mul(MAX_COMPRESSION_RATIO).max(DECOMPRESSED_FLOOR) {
         return Ok(());
     }
-    Err(io::Error::other(format!(
-        "it decompresses to more than the limit of {} MiB and {MAX_COMPRESSION_RATIO} times its size",
-        DECOMPRESSED_FLOOR >> 20
-    )))
+    Err(io::Error::new(
+        io::ErrorKind::InvalidData,
+        format!(
+            "it decompresses to more than the limit of {} MiB and {MAX_COMPRESSION_RATIO} times its size",
+            DECOMPRESSED_FLOOR >> 20
+        ),
+    ))
 }

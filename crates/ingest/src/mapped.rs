@@ -118,7 +118,8 @@ impl Mapped {
         });
         let faulted = matches!(&self.bytes, Bytes::Mapped(_, slot) if slot.faulted.load(SeqCst));
         if rewritten || faulted || self.len() as u64 != then.len() {
-            return Err(io::Error::other("the file changed while it was being read"));
+            let cause = "the file changed while it was being read";
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, cause));
         }
         Ok(())
     }

@@ -15,6 +15,15 @@ use crate::cli::exit::{Usage, say};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
+    #[command(flatten)]
+    pub list: InputList,
+    #[command(flatten)]
+    pub reading: ReadArgs,
+}
+
+/// The three ways to name inputs.
+#[derive(clap::Args)]
+pub struct InputList {
     /// Dumps, indexes and LLVM profiles, plain or .zst, and directories to search for them
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -25,8 +34,6 @@ pub struct InputArgs {
     #[arg(long, value_name = "WEIGHT,PATH", help_heading = "Inputs")]
     #[arg(value_parser = OsStringValueParser::new().try_map(|it| Input::weighted(&it)))]
     weighted_input: Vec<Input>,
-    #[command(flatten)]
-    pub reading: ReadArgs,
 }
 
 /// How inputs are read.
@@ -55,13 +62,13 @@ pub struct ReadArgs {
     pub failure_mode: FailureMode,
 }
 
-impl InputArgs {
+impl InputList {
     /// Whether no input was given in any way.
     pub fn is_empty(&self) -> bool {
         self.inputs.is_empty() && self.input_files.is_empty() && self.weighted_input.is_empty()
     }
 
-    pub fn list(&self) -> Result<Vec<Input>> {
+    pub fn read(&self) -> Result<Vec<Input>> {
         if self.is_empty() {
             return Err(Usage("no input: name a file or a directory".into()).into());
         }
@@ -71,11 +78,6 @@ impl InputArgs {
             inputs.extend(read_input_list(list)?);
         }
         Ok(inputs)
-    }
-
-    /// The inputs as one index.
-    pub fn open(&self, timings: &Timings) -> Result<IndexFile> {
-        self.reading.open(self.list()?, timings)
     }
 }
 

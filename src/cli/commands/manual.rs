@@ -1,5 +1,7 @@
 //! `memfleet completions` and `memfleet man`.
 
+use std::iter::once;
+
 use anyhow::Result;
 use clap_complete::Shell;
 use clap_mangen::Man as Page;
@@ -37,13 +39,14 @@ impl Man {
             page.render_name_section(out)?;
             page.render_synopsis_section(out)?;
             page.render_description_section(out)?;
-            for command in cli.get_subcommands() {
+            for command in cli.get_subcommands().flat_map(|it| once(it).chain(it.get_subcommands()))
+            {
                 let page = Page::new(command.clone());
                 let mut text = Vec::new();
                 page.render_synopsis_section(&mut text)?;
                 page.render_description_section(&mut text)?;
                 page.render_options_section(&mut text)?;
-                writeln!(out, ".SH \"MEMFLEET {}\"", command.get_name().to_uppercase())?;
+                writeln!(out, ".SH \"{}\"", command.get_bin_name().unwrap_or("").to_uppercase())?;
                 out.write_all(String::from_utf8(text)?.replace("\n.SH ", "\n.SS ").as_bytes())?;
             }
             Ok(page.render_version_section(out)?)

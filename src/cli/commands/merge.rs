@@ -75,7 +75,7 @@ impl Args {
         let merge = Merge {
             refuse_counters: export.format.is_llvm_profile(),
             is_output: Some(&is_output),
-            ..self.inputs.reading.merge(self.inputs.list()?, timings)?
+            ..self.inputs.reading.merge(self.inputs.list.read()?, timings)?
         };
         let target = export.target.display();
         let mut outputs = export
@@ -98,7 +98,10 @@ impl Args {
 
     /// Whether the result may replace `target`.
     fn check(&self, outcome: &MergeOutcome, target: &Path) -> Result<()> {
-        self.check_gates(outcome.totals())?;
+        let totals = outcome.totals();
+        check_skipped(self.fail_on_skipped, &totals)?;
+        let lost = [totals.unattributed_bytes, totals.all_bytes()];
+        check_gate("unattributed", self.fail_on_unattributed, lost, "the bytes are in no context")?;
         let Ok(replaced) = target.canonicalize() else { return Ok(()) };
         let mut lost = (outcome.inputs.iter())
             .filter(|input| matches!(input.fate, Fate::Skipped(_)))
@@ -111,18 +114,21 @@ impl Args {
         );
         Ok(())
     }
+}
 
-    fn check_gates(&self, totals: MergeTotals) -> Result<(), Gate> {
-        let check = |flag, limit: Option<f64>, part: u128, whole: u128, what| match limit {
-            Some(limit) if 100.0 * part as f64 > limit * whole as f64 => Err(Gate(format!(
-                "{} of {what}, more than --fail-on-{flag}={limit} allows; nothing was written",
-                percent(part, whole)
-            ))),
-            _ => Ok(()),
-        };
-        let (skipped, inputs) = (totals.skipped as u128, totals.inputs as u128);
-        check("skipped", self.fail_on_skipped, skipped, inputs, "the inputs were skipped")?;
-        let (lost, all) = (totals.unattributed_bytes, totals.all_bytes());
-        check("unattributed", self.fail_on_unattributed, lost, all, "the bytes are in no context")
+/// Applies `--fail-on-skipped`.
+pub fn check_skipped(limit: Option<f64>, totals: &MergeTotals) -> Result<(), Gate> {
+    let share = [totals.skipped as u128, totals.inputs as u128];
+    check_gate("skipped", limit, share, "the inputs were skipped")
+}
+
+fn check_gate(flag: &str, limit: Option<f64>, share: [u128; 2], what: &str) -> Result<(), Gate> {
+    let [part, whole] = share;
+    match limit {
+        Some(limit) if 100.0 * part as f64 > limit * whole as f64 => Err(Gate(format!(
+            "{} of {what}, more than --fail-on-{flag}={limit} allows; nothing was written",
+            percent(part, whole)
+        ))),
+        _ => Ok(()),
     }
 }

@@ -4,6 +4,7 @@ pub mod advise;
 pub mod diff;
 pub mod explain;
 pub mod export;
+pub mod job;
 pub mod manual;
 pub mod merge;
 pub mod report;

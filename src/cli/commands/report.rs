@@ -77,7 +77,7 @@ impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let is_table = self.format() == ReportFormat::Table;
         let selection = Selection { sort: self.sort, ..self.selection.get(is_table) };
-        let warnings = if self.inputs.is_empty() && !self.build_log.is_empty() {
+        let warnings = if self.inputs.list.is_empty() && !self.build_log.is_empty() {
             self.report_logs(&selection)?
         } else {
             self.report(&selection, timings)?
@@ -91,7 +91,7 @@ impl Args {
             return Err(Usage("--build-log needs --format table, csv, json or html".into()).into());
         }
         let mut warnings = Vec::new();
-        let file = self.inputs.open(timings)?;
+        let file = self.inputs.reading.open(self.inputs.list.read()?, timings)?;
         write_to(self.output.as_deref(), |out| {
             with_index(&file, timings, |index| {
                 let logs = &build_logs::read(&self.build_log, Some(index), selection)?;

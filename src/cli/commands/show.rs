@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use memfleet::hints::export::{self, ExportOptions};
 use memfleet::memprof::indexed::Version;
 use memfleet::memprof::{FunctionNames, Profile, yaml};
@@ -63,8 +63,7 @@ impl Args {
 
     fn print_profile(&self, timings: &Timings) -> Result<()> {
         let reading = timings.start(Phase::Read);
-        let profile = read_profile(&self.file).map_err(|cause| anyhow!(cause));
-        let profile = profile.with_context(|| self.file.display().to_string())?;
+        let profile = read_profile(&self.file).with_context(|| self.file.display().to_string())?;
         let profile = profile.with_thresholds(self.thresholds.get());
         let names = self.names.then(|| self.names_of(&profile)).transpose()?;
         drop(reading);

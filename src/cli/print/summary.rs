@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use memfleet::report::output::text::units::{counted, size};
-use memfleet::{InputFile, MergeOutcome, MergeTotals, Timings};
+use memfleet::{InputFile, MergeError, MergeOutcome, MergeTotals, Timings};
 use serde::Serialize;
 
 use super::destination::write_json;
@@ -23,10 +23,11 @@ pub struct Ending<'a> {
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct SummaryJson<'a> {
     version: u32,
     status: &'static str,
     error: Option<String>,
+    error_code: Option<&'static str>,
     output: String,
     totals: MergeTotals,
     /// In seconds.
@@ -61,7 +62,8 @@ impl Ending<'_> {
 
     pub fn write_json(&self, path: &Path) -> Result<()> {
         let timings = self.timings.phases().chain([("total", self.elapsed)]);
-        let json = Json {
+        let error = self.result.and_then(|result| result.as_ref().err());
+        let json = SummaryJson {
             version: 1,
             status: match self.result {
                 None => "unfinished",
@@ -69,7 +71,8 @@ impl Ending<'_> {
                 Some(Err(error)) if error.is::<Gate>() => "gate_tripped",
                 Some(Err(_)) => "failed",
             },
-            error: self.result.and_then(|it| it.as_ref().err()).map(|error| format!("{error:#}")),
+            error: error.map(|error| format!("{error:#}")),
+            error_code: error.map(error_code),
             output: self.output.display().to_string(),
             totals: self.outcome.totals(),
             timings: timings.map(|(phase, time)| (phase, time.as_secs_f64())).collect(),
@@ -77,5 +80,14 @@ impl Ending<'_> {
             inputs: &self.outcome.inputs,
         };
         write_json(Some(path), &json)
+    }
+}
+
+/// The stable name of the way in which a merge failed.
+pub fn error_code(error: &anyhow::Error) -> &'static str {
+    match error.downcast_ref::<MergeError>() {
+        Some(error) => error.code(),
+        None if error.is::<Gate>() => "gate",
+        None => "other",
     }
 }

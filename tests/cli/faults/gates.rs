@@ -48,30 +48,34 @@ fn the_summary_has_each_fate_and_totals_and_timings() {
         summary["inputs"].as_array().unwrap().iter().map(|it| &it["fate"]).collect();
     assert_eq!(fates[5..], ["merged", "duplicate", "skipped", "passed_over"]);
     let empty = json!({"path": "dumps/z-empty", "kind": null, "bytes": 0, "weight": 1,
-                       "fate": "skipped", "cause": "the file is empty"});
+                       "fate": "skipped", "code": "invalid", "cause": "the file is empty"});
     assert_eq!(summary["inputs"][7], empty);
     let counts = ["inputs", "merged", "duplicate", "skipped", "passed_over", "runs", "programs"];
     assert_eq!(counts.map(|it| summary["totals"][it].as_u64().unwrap()), [8, 6, 1, 1, 1, 6, 2]);
     assert_eq!(summary["status"], "done");
+    let checked = sandbox.run("memfleet job check summary.json --failure-mode all").json();
+    assert_eq!(checked["totals"]["input_bytes"], summary["totals"]["input_bytes"]);
+    sandbox.run("memfleet job check summary.json").exits(1).says("1 of 8 inputs");
     assert!(summary["timings"]["total"].as_f64().unwrap() > 0.0);
 }
 
 #[test]
 fn every_failure_is_in_the_summary() {
     let sandbox = night();
-    for (output, flags, status, error) in [
-        ("fleet.mfi", "--failure-mode any", 1, "1 of 8 inputs"),
-        ("fleet.mfi", "-f absent.txt", 1, "absent.txt"),
-        ("fleet.mfi", "-b absent", 1, "absent"),
-        ("fleet.mfi", "--weighted-input 2,dumps", 1, "two weights"),
-        ("absent/fleet.mfi", "", 1, "absent/fleet.mfi"),
-        ("dumps", "", 1, "is a directory"),
-        ("one.memprofdata", "", 1, "several"),
-        ("/dev/full", "--format mfi", 1, "No space"),
+    for (output, flags, code, error) in [
+        ("fleet.mfi", "--failure-mode any", "bad_inputs", "1 of 8 inputs"),
+        ("fleet.mfi", "-f absent.txt", "other", "absent.txt"),
+        ("fleet.mfi", "-b absent", "bad_binary_path", "absent"),
+        ("fleet.mfi", "--weighted-input 2,dumps", "conflict", "two weights"),
+        ("absent/fleet.mfi", "", "other", "absent/fleet.mfi"),
+        ("dumps", "", "other", "is a directory"),
+        ("one.memprofdata", "", "other", "several"),
+        ("/dev/full", "--format mfi", "other", "No space"),
     ] {
-        sandbox.run(&merge(output, flags)).exits(status).says(error);
+        sandbox.run(&merge(output, flags)).exits(1).says(error);
         let summary = sandbox.summary();
         assert_eq!(summary["status"], "failed");
+        assert_eq!(summary["error_code"].as_str().unwrap(), code, "{summary}");
         assert!(summary["error"].as_str().unwrap().contains(error), "{summary}");
     }
 }
