@@ -60,7 +60,7 @@ pub use export::{Encoder, Export, ExportError, ExportFormat};
 pub use index_file::{IndexFile, IndexFileError};
 pub use lists::{Input, ListError, read_input_list, read_program_map};
 pub use memfleet_hints as hints;
-pub use memfleet_ingest::{Phase, Timings};
+pub use memfleet_ingest::{Binaries, LinkedBinary, LinkedError, Phase, Timings};
 pub use memfleet_memprof as memprof;
 pub use memfleet_merge::{Index, Program, ProgramSummary};
 pub use memfleet_model as model;

@@ -12,7 +12,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use memfleet::Timings;
 
 use self::args::llvm_flags;
-use self::commands::{advise, diff, explain, export, job, manual, merge, report, scan, show};
+use self::commands::{
+    advise, diff, explain, export, job, manual, merge, rehint, report, scan, show,
+};
 
 /// Merges a fleet's LLVM MemProf heap dumps, and predicts what the next build hints cold
 ///
@@ -45,6 +47,7 @@ enum Command {
     Report(report::Args),
     Explain(explain::Args),
     Advise(advise::Args),
+    Rehint(rehint::Args),
     Diff(diff::Args),
     Export(export::Args),
     Show(show::Args),
@@ -75,6 +78,7 @@ fn run() -> i32 {
         Command::Report(args) => args.run(&timings),
         Command::Explain(args) => args.run(&timings),
         Command::Advise(args) => args.run(&timings),
+        Command::Rehint(args) => args.run(&timings),
         Command::Diff(args) => args.run(&timings),
         Command::Export(args) => args.run(&timings),
         Command::Show(args) => args.run(&timings),

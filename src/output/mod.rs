@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use memfleet_model::Digest;
@@ -41,6 +41,21 @@ const WRITE_BEHIND: u64 = 2 << 20;
 
 /// The most that Linux grants by default.
 const PIPE_SIZE: usize = 1 << 20;
+
+impl OutputFile {
+    /// Gives a written file the mode of another and, where that is allowed, its owner and group.
+    /// A set-user-ID or set-group-ID bit never passes to another owner.
+    pub fn take_mode_of(&self, original: &fs::Metadata) -> io::Result<()> {
+        const SET_ID: u32 = 0o6000;
+        let take = || {
+            let owned = fchown(&self.file, Some(original.uid()), Some(original.gid()));
+            owned
+                .or_else(|error| if original.mode() & SET_ID == 0 { Ok(()) } else { Err(error) })?;
+            self.file.set_permissions(original.permissions())
+        };
+        self.waiting.as_ref().map_or(Ok(()), |_| take().map_err(|it| named(&self.target, it)))
+    }
+}
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use memfleet::Index;
 use memfleet::memprof::build_log::LogTally;
-use memfleet::report::analysis::{Selection, find_program, list_programs};
+use memfleet::report::analysis::Selection;
 use memfleet::report::logged;
 use memfleet::report::views::BuildLogs;
 use memfleet_ingest::Contents;
 
-use crate::cli::exit::Usage;
+use super::program_files::{resolve, split};
 
 /// What a log's program is called when nothing names it.
 const UNNAMED: &str = "default";
@@ -23,12 +23,13 @@ pub fn read(
     selection: &Selection,
 ) -> Result<BuildLogs> {
     let mut tallies = BTreeMap::<String, LogTally>::new();
-    for (program, path) in arguments.iter().map(|argument| split(argument)) {
-        let program = match (program, index) {
-            (Some(name), Some(index)) => &index.programs()[find_program(index, name)?].name,
-            (Some(name), None) => name,
-            (None, Some(index)) => only_program(index, selection, path)?,
-            (None, None) => selection.programs.first().map_or(UNNAMED, String::as_str),
+    for argument in arguments {
+        let (program, path) = match (index, split(argument)) {
+            (Some(index), _) => resolve("--build-log", argument, index, selection)?,
+            (None, (Some(name), path)) => (name, path),
+            (None, (None, path)) => {
+                (selection.programs.first().map_or(UNNAMED, String::as_str), path)
+            }
         };
         if selection.has_program(program) {
             let tally = read_file(path).with_context(|| path.display().to_string())?;
@@ -37,23 +38,6 @@ pub fn read(
         }
     }
     Ok(tallies.into_iter().map(|(program, tally)| (program, tally.finish())).collect())
-}
-
-/// A file that exists is meant as it is, whatever its name.
-fn split(argument: &Path) -> (Option<&str>, &Path) {
-    match argument.to_str().and_then(|text| text.split_once('=')) {
-        Some((program, file)) if !argument.exists() => (Some(program), Path::new(file)),
-        _ => (None, argument),
-    }
-}
-
-fn only_program<'a>(index: &'a Index, selection: &Selection, log: &Path) -> Result<&'a str> {
-    let [only] = selection.programs_in(index)?[..] else {
-        let (log, programs) = (log.display(), list_programs(index));
-        let advice = format!("say whose log it is, as in --build-log PROGRAM={log}");
-        return Err(Usage(format!("the programs are {programs}: {advice}")).into());
-    };
-    Ok(&index.programs()[only].name)
 }
 
 fn read_file(path: &Path) -> Result<LogTally> {

@@ -7,8 +7,9 @@ use clap::builder::{NonEmptyStringValueParser, OsStringValueParser, TypedValuePa
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use memfleet::report::losses;
 use memfleet::{
-    FailureMode, Fate, Index, IndexFile, Input, InputFile, InputKind, Merge, MergeOutcome, Naming,
-    Phase, ProgramSummary, Timings, kind_of, read_input_list, read_program_map,
+    Binaries, FailureMode, Fate, Index, IndexFile, Input, InputFile, InputKind, Merge,
+    MergeOutcome, Naming, Phase, ProgramSummary, Timings, kind_of, read_input_list,
+    read_program_map,
 };
 
 use crate::cli::exit::{Usage, say};
@@ -85,6 +86,10 @@ impl ReadArgs {
     pub fn naming(&self) -> Result<Naming> {
         let by_build = self.program_map.as_deref().map(read_program_map).transpose()?;
         Ok(Naming { name: self.name.clone(), by_build: by_build.unwrap_or_default() })
+    }
+
+    pub fn search_binaries(&self) -> Result<Binaries> {
+        Ok(Binaries::search(&self.binaries, self.debuginfod)?)
     }
 
     pub fn merge<'a>(&self, inputs: Vec<Input>, timings: &'a Timings) -> Result<Merge<'a>> {

@@ -1,9 +1,12 @@
 //! The arguments that choose programs, contexts and rows.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use memfleet::Index;
 use memfleet::memprof::AllocType;
-use memfleet::report::analysis::Selection;
+use memfleet::report::analysis::{Selection, find_program, list_programs};
 use regex::Regex;
+
+use crate::cli::exit::Usage;
 
 const TYPES: [AllocType; 3] = [AllocType::Cold, AllocType::NotCold, AllocType::Hot];
 
@@ -40,6 +43,15 @@ impl SelectionArgs {
             sort: None,
             top: self.top.or(is_table.then_some(TABLE_ROWS)),
         }
+    }
+}
+
+/// The position of the program that `--program` names. An only program need not be named.
+pub fn chosen_program(index: &Index, name: Option<&str>) -> anyhow::Result<usize> {
+    match name {
+        Some(name) => Ok(find_program(index, name)?),
+        None if index.programs().len() == 1 => Ok(0),
+        None => Err(Usage(format!("choose one with --program: {}", list_programs(index))).into()),
     }
 }
 

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use memfleet::Timings;
 use memfleet::hints::advise::advise;
-use memfleet::report::analysis::{find_program, list_programs};
 use memfleet::report::views::write_advice;
-use memfleet::{Index, Timings};
 
 use crate::cli::args::inputs::{ReadArgs, with_index};
+use crate::cli::args::selection::chosen_program;
 use crate::cli::args::thresholds::ThresholdArgs;
-use crate::cli::exit::{Usage, percent};
+use crate::cli::exit::percent;
 use crate::cli::print::destination::{TextFormat, write_to};
 
 /// Find the compile and link flags that hint the most cold bytes
@@ -45,21 +45,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let advice = with_index(&self.reading.open_one(&self.index, timings)?, timings, |index| {
-            let program = index.load(self.program_in(index)?)?;
+            let program = index.load(chosen_program(index, self.program.as_deref())?)?;
             Ok(advise(&program, &self.thresholds.get(), self.budget))
         })?;
         write_to(self.output.as_deref(), |out| {
             Ok(write_advice(&advice, self.format.get(), self.profile.as_deref(), out)?)
         })
-    }
-
-    fn program_in(&self, index: &Index) -> Result<usize> {
-        match &self.program {
-            Some(name) => Ok(find_program(index, name)?),
-            None if index.programs().len() == 1 => Ok(0),
-            None => {
-                Err(Usage(format!("choose one with --program: {}", list_programs(index))).into())
-            }
-        }
     }
 }

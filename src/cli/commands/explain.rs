@@ -7,7 +7,9 @@ use clap::builder::NonEmptyStringValueParser;
 use memfleet::Timings;
 use memfleet::report::analysis::Selection;
 use memfleet::report::explain::explain;
+use memfleet::report::views::{BuildLogs, Report};
 
+use crate::cli::args::hinted_binaries::HintedBinaryArgs;
 use crate::cli::args::inputs::{ReadArgs, with_index};
 use crate::cli::args::selection::row_count;
 use crate::cli::args::thresholds::ThresholdArgs;
@@ -28,6 +30,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = row_count)]
     top: usize,
     #[command(flatten)]
+    hinted: HintedBinaryArgs,
+    #[command(flatten)]
     reading: ReadArgs,
     #[command(flatten)]
     thresholds: ThresholdArgs,
@@ -39,9 +43,10 @@ impl Args {
         let selection =
             Selection { programs: self.program, top: Some(self.top), ..Selection::default() };
         with_index(&self.reading.open_one(&self.index, timings)?, timings, |index| {
-            write_to(None, |out| {
-                Ok(explain(index, &thresholds, &selection, &self.subject, table_width(), out)?)
-            })
+            let binaries = &self.hinted.open(index, &selection, &self.reading)?;
+            let (thresholds, selection, logs) = (&thresholds, &selection, &BuildLogs::new());
+            let report = Report { index, thresholds, selection, logs, binaries };
+            write_to(None, |out| Ok(explain(&report, &self.subject, table_width(), out)?))
         })
     }
 }

@@ -7,6 +7,7 @@ pub mod export;
 pub mod job;
 pub mod manual;
 pub mod merge;
+pub mod rehint;
 pub mod report;
 pub mod scan;
 pub mod show;

@@ -8,13 +8,14 @@ use memfleet::Timings;
 use memfleet::report::analysis::{Measure, Selection};
 use memfleet::report::output::html;
 use memfleet::report::output::text::Format;
-use memfleet::report::views::{LogView, Report, View, write_logs};
+use memfleet::report::views::{Findings, LogView, Report, View, write_logs};
 
 use crate::cli::args::build_logs;
+use crate::cli::args::hinted_binaries::HintedBinaryArgs;
 use crate::cli::args::inputs::{InputArgs, with_index};
 use crate::cli::args::selection::SelectionArgs;
 use crate::cli::args::thresholds::ThresholdArgs;
-use crate::cli::exit::{Usage, say};
+use crate::cli::exit::{Gate, Usage, percent, say};
 use crate::cli::print::destination::{TextFormat, write_to};
 
 /// Say what is cold, what the next build hints cold, and why not more
@@ -34,6 +35,11 @@ pub struct Args {
     /// Compare with the output of a build with -memprof-report-hinted-sizes; may be repeated
     #[arg(long, value_name = "[PROGRAM=]FILE")]
     build_log: Vec<PathBuf>,
+    #[command(flatten)]
+    hinted: HintedBinaryArgs,
+    /// Exit 3 if the cold bytes hinted in the binary, or else in the log, are more than this far below the prediction
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_on_shortfall: Option<f64>,
     #[command(flatten)]
     inputs: InputArgs,
     #[command(flatten)]
@@ -77,34 +83,53 @@ impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let is_table = self.format() == ReportFormat::Table;
         let selection = Selection { sort: self.sort, ..self.selection.get(is_table) };
-        let warnings = if self.inputs.list.is_empty() && !self.build_log.is_empty() {
-            self.report_logs(&selection)?
+        let has_build = !self.hinted.is_empty() || !self.build_log.is_empty();
+        if self.fail_on_shortfall.is_some() && !has_build {
+            return Err(
+                Usage("--fail-on-shortfall needs --hinted-binary or --build-log".into()).into()
+            );
+        }
+        let needs_profile = !self.hinted.is_empty() || self.fail_on_shortfall.is_some();
+        let findings = if self.inputs.list.is_empty() && has_build && !needs_profile {
+            Findings { warnings: self.report_logs(&selection)?, shortfalls: Vec::new() }
         } else {
             self.report(&selection, timings)?
         };
-        warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-        Ok(())
+        findings.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+        let Some(limit) = self.fail_on_shortfall else { return Ok(()) };
+        let short = findings.shortfalls.iter().filter(|it| it.exceeds(limit));
+        let short: Vec<_> = short.map(ToString::to_string).collect();
+        match (findings.shortfalls.len(), short.len()) {
+            (0, _) => {
+                Err(Usage("--fail-on-shortfall: no selected program has a binary or a log".into())
+                    .into())
+            }
+            (_, 0) => Ok(()),
+            _ => Err(Gate(format!("--fail-on-shortfall {limit}: {}", short.join("; "))).into()),
+        }
     }
 
-    fn report(&self, selection: &Selection, timings: &Timings) -> Result<Vec<String>> {
+    fn report(&self, selection: &Selection, timings: &Timings) -> Result<Findings> {
         if self.format() == ReportFormat::Llvm && !self.build_log.is_empty() {
             return Err(Usage("--build-log needs --format table, csv, json or html".into()).into());
         }
-        let mut warnings = Vec::new();
+        let mut findings = Findings::default();
         let file = self.inputs.reading.open(self.inputs.list.read()?, timings)?;
         write_to(self.output.as_deref(), |out| {
             with_index(&file, timings, |index| {
                 let logs = &build_logs::read(&self.build_log, Some(index), selection)?;
-                let report = Report { index, thresholds: &self.thresholds.get(), selection, logs };
-                match self.rows() {
-                    Some(format) => warnings = report.write(self.view(), format, out)?,
+                let binaries = &self.hinted.open(index, selection, &self.inputs.reading)?;
+                let report =
+                    Report { index, thresholds: &self.thresholds.get(), selection, logs, binaries };
+                findings = match self.rows() {
+                    Some(format) => report.write(self.view(), format, out)?,
                     None if self.format() == ReportFormat::Llvm => report.write_llvm(out)?,
                     None => html::write(&report, out)?,
-                }
+                };
                 Ok(())
             })
         })?;
-        Ok(warnings)
+        Ok(findings)
     }
 
     fn report_logs(&self, selection: &Selection) -> Result<Vec<String>> {

@@ -14,6 +14,7 @@
 pub mod call_sites;
 pub mod flags;
 pub mod graph;
+pub mod hint_values;
 pub mod inlining;
 pub mod linkage;
 pub mod matching;

@@ -18,16 +18,24 @@ pub struct Split {
     pub hinted_cold: u128,
     /// Those of contexts that were cold in every run they occurred in.
     pub every_host_cold: u128,
+    /// Those that a hinted binary gives a cold hint, whatever their type. 0 without the binary.
+    pub built_cold: u128,
 }
 
 impl Split {
     #[inline]
-    pub(super) fn new(bytes: u128, verdict: Verdict, cold_on_every_host: bool) -> Self {
+    pub(super) fn new(
+        bytes: u128,
+        verdict: Verdict,
+        cold_on_every_host: bool,
+        built_cold: bool,
+    ) -> Self {
         Self {
             all: bytes,
             cold: only_if(verdict.alloc_type == AllocType::Cold, bytes),
             hinted_cold: only_if(verdict.is_hinted_cold(), bytes),
             every_host_cold: only_if(cold_on_every_host, bytes),
+            built_cold: only_if(built_cold, bytes),
         }
     }
 }
@@ -44,6 +52,7 @@ impl AddAssign for Split {
         add(&mut self.cold, other.cold);
         add(&mut self.hinted_cold, other.hinted_cold);
         add(&mut self.every_host_cold, other.every_host_cold);
+        add(&mut self.built_cold, other.built_cold);
     }
 }
 
@@ -70,6 +79,10 @@ pub struct Figures {
     pub notcold_hinted_cold_bytes: u128,
     /// Bytes that a real build reported cold. 0 without its log.
     pub logged_cold_bytes: u128,
+    /// Cold bytes to which a hinted binary gives no cold hint. 0 without the binary.
+    pub built_missed_bytes: u128,
+    /// Bytes that are not cold, and to which a hinted binary gives a cold hint.
+    pub notcold_built_cold_bytes: u128,
 }
 
 impl AddAssign for Figures {
@@ -84,6 +97,8 @@ impl AddAssign for Figures {
         add(&mut self.missed_bytes, other.missed_bytes);
         add(&mut self.notcold_hinted_cold_bytes, other.notcold_hinted_cold_bytes);
         add(&mut self.logged_cold_bytes, other.logged_cold_bytes);
+        add(&mut self.built_missed_bytes, other.built_missed_bytes);
+        add(&mut self.notcold_built_cold_bytes, other.notcold_built_cold_bytes);
     }
 }
 

@@ -6,6 +6,13 @@ use std::str::FromStr;
 use super::Figures;
 use crate::output::text::{Cell, Column};
 
+/// What a report has of real builds. Each adds columns.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Evidence {
+    pub logs: bool,
+    pub binaries: bool,
+}
+
 /// One of the [`Figures`].
 #[derive(Clone, Copy)]
 pub struct Measure {
@@ -30,6 +37,16 @@ impl Measure {
     pub(crate) const LOGGED: Self =
         Self::new("logged_cold_bytes", |sum| Cell::Bytes(sum.logged_cold_bytes))
             .shown("logged\ncold", 0);
+    pub(crate) const BUILT: Self =
+        Self::new("built_cold_bytes", |sum| Cell::Bytes(sum.bytes.built_cold))
+            .shown("cold in\nbinary", 0);
+    /// The measures that only a hinted binary gives.
+    const OF_BINARIES: [Self; 4] = [
+        Self::BUILT,
+        Self::new("built_cold_live_bytes", |sum| Cell::Bytes(sum.live.built_cold)),
+        Self::new("built_missed_bytes", |sum| Cell::Bytes(sum.built_missed_bytes)),
+        Self::new("notcold_built_cold_bytes", |sum| Cell::Bytes(sum.notcold_built_cold_bytes)),
+    ];
     pub(crate) const LIVE: Self =
         Self::new("live_bytes", |sum| Cell::Bytes(sum.live.all)).shown("live\nheap", 2);
     pub(crate) const COLD_LIVE: Self =
@@ -47,13 +64,14 @@ impl Measure {
         Self::new("fleet_live_bytes", |sum| Cell::Bytes(sum.fleet_live.all));
 
     /// Every measure, in the order of columns.
-    const ALL: [Self; 19] = [
+    const ALL: [Self; 23] = [
         Self::CONTEXTS,
         Self::ALLOCATIONS,
         Self::BYTES,
         Self::COLD,
         Self::HINTED,
         Self::LOGGED,
+        Self::BUILT,
         Self::LIVE,
         Self::COLD_LIVE,
         Self::HINTED_LIVE,
@@ -69,11 +87,17 @@ impl Measure {
         Self::new("fleet_every_host_cold_live_bytes", |sum| {
             Cell::Bytes(sum.fleet_live.every_host_cold)
         }),
+        Self::OF_BINARIES[1],
+        Self::OF_BINARIES[2],
+        Self::OF_BINARIES[3],
     ];
 
-    /// The measures of a report with or without build logs, in the order of columns.
-    pub(crate) fn all(with_logs: bool) -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(move |&measure| with_logs || measure != Self::LOGGED)
+    /// The measures of a report, in the order of columns.
+    pub(crate) fn all(evidence: Evidence) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |measure| {
+            (evidence.logs || *measure != Self::LOGGED)
+                && (evidence.binaries || !Self::OF_BINARIES.contains(measure))
+        })
     }
 
     const fn new(name: &'static str, read: fn(&Figures) -> Cell<'static>) -> Self {

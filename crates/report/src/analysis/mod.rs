@@ -13,7 +13,10 @@ use figures::only_if;
 pub use figures::{Figures, Split};
 use foldhash::HashMap;
 use live::WholeLiveBytes;
+pub(crate) use measure::Evidence;
 pub use measure::Measure;
+use memfleet_hints::walk::{Built, BuiltHint, Walk, WalkError};
+use memfleet_ingest::LinkedBinary;
 use memfleet_memprof::build_log::BuildLog;
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::{Index, IndexError, LocationId, Program};
@@ -40,6 +43,9 @@ pub enum ReportError {
     /// The output could not be written.
     #[error(transparent)]
     Output(#[from] std::io::Error),
+    /// A hinted binary cannot be read, or is of another program.
+    #[error(transparent)]
+    Walk(#[from] WalkError),
     /// A program that was asked for is not there.
     #[error("no program is called `{name}`; the programs are: {known}")]
     UnknownProgram {
@@ -80,6 +86,7 @@ pub struct Analysis<'a> {
     names: Names<'a>,
     live: WholeLiveBytes,
     comparison: Option<Comparison>,
+    walk: Option<Walk>,
     selected: Vec<ContextId>,
     skip: Option<Regex>,
     callers: OnceLock<Vec<Option<LocationId>>>,
@@ -100,6 +107,7 @@ impl<'a> Analysis<'a> {
             names,
             live,
             comparison: None,
+            walk: None,
             selected,
             skip: selection.skip.clone(),
             callers: OnceLock::new(),
@@ -109,6 +117,23 @@ impl<'a> Analysis<'a> {
     /// Sets the log of a real build beside the prediction.
     pub fn compare(&mut self, log: &BuildLog) {
         self.comparison = Some(Comparison::new(log, self.program, &self.prediction));
+    }
+
+    /// Sets the hints that a real build's executable and libraries give beside the prediction.
+    pub fn walk_through(&mut self, binaries: &[LinkedBinary]) -> Result<(), WalkError> {
+        self.walk = Some(Walk::new(self.program, binaries)?);
+        Ok(())
+    }
+
+    /// The walk through the program's hinted binaries, if there are any.
+    pub fn walk(&self) -> Option<&Walk> {
+        self.walk.as_ref()
+    }
+
+    /// What those binaries do with a context.
+    #[inline]
+    pub fn built(&self, context: ContextId) -> Option<BuiltHint> {
+        self.walk().map(|walk| walk.hint(context))
     }
 
     /// The program beside its build's log, if there is one.
@@ -195,7 +220,9 @@ impl<'a> Analysis<'a> {
         let is_cold = verdict.alloc_type == AllocType::Cold;
         let is_hintable = verdict.reason.stage() != Some(Stage::Hintable);
         let cold_on_every_host = is_cold && self.thresholds().is_cold(measured.worst);
-        let split = |bytes| Split::new(bytes, verdict, cold_on_every_host);
+        let built_cold = self.built(context).map(|hint| hint.built == Built::Cold);
+        let split =
+            |bytes| Split::new(bytes, verdict, cold_on_every_host, built_cold == Some(true));
         let (bytes, [live, fleet_live]) = (measured.usage.bytes, self.live.of(context));
         Figures {
             contexts: 1,
@@ -207,6 +234,8 @@ impl<'a> Analysis<'a> {
             missed_bytes: only_if(verdict.is_missed(), bytes),
             notcold_hinted_cold_bytes: only_if(verdict.is_wrongly_cold(), bytes),
             logged_cold_bytes: self.comparison().map_or(0, |log| log.cold_bytes(context)),
+            built_missed_bytes: only_if(is_cold && built_cold == Some(false), bytes),
+            notcold_built_cold_bytes: only_if(!is_cold && built_cold == Some(true), bytes),
         }
     }
 

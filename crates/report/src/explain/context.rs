@@ -21,10 +21,11 @@ impl Page<'_> {
         let frames: Vec<_> = program.frames(context).collect();
         self.title(&format!("context {}", program.context_hash(context)))?;
         self.verdict(prediction.verdict(context), &decision, &frames)?;
+        self.built(context)?;
         self.counters(context)?;
         self.clones(&[context])?;
         self.trie(context, decision.deciding_frame)?;
-        self.stack(&frames, &decision)
+        self.stack(context, &frames, &decision)
     }
 
     fn verdict(
@@ -72,14 +73,20 @@ impl Page<'_> {
         self.facts(&facts)
     }
 
-    fn facts(&mut self, facts: &[(&str, String)]) -> io::Result<()> {
+    pub(super) fn facts(&mut self, facts: &[(&str, String)]) -> io::Result<()> {
         facts.iter().try_for_each(|(name, text)| {
             write_wrapped(self.out, &format!("{name:12}"), text, self.width)
         })
     }
 
-    fn stack(&mut self, frames: &[FrameId], decision: &Decision) -> io::Result<()> {
-        type Row = (usize, Label, Arc<SourceLocation>);
+    fn stack(
+        &mut self,
+        context: ContextId,
+        frames: &[FrameId],
+        decision: &Decision,
+    ) -> io::Result<()> {
+        type Row = (usize, Label, Arc<SourceLocation>, Label);
+        let copies = self.copies(context);
         let row = |(number, frame): (usize, &FrameId)| {
             let notes = [
                 (frame.inline(), "inlined"),
@@ -88,7 +95,12 @@ impl Page<'_> {
             ];
             let notes: Vec<_> = notes.iter().filter_map(|&(is, note)| is.then_some(note)).collect();
             let spot = self.analysis.names().spot(frame.location()).clone();
-            (number, Label::new(notes.join(", ")), spot)
+            (
+                number,
+                Label::new(notes.join(", ")),
+                spot,
+                copies.get(number).cloned().unwrap_or_default(),
+            )
         };
         let rows: Vec<Row> = frames.iter().enumerate().map(row).collect();
         let mut columns = vec![
@@ -96,6 +108,9 @@ impl Page<'_> {
             Column::aside("note", |row: &Row| Cell::Text(&row.1)),
             source_column(|row: &Row| &row.2).ranked(0),
         ];
+        columns.extend(
+            (!copies.is_empty()).then(|| Column::aside("runs in", |row: &Row| Cell::Text(&row.3))),
+        );
         columns.extend(spot_columns(|row: &Row| &row.2));
         writeln!(self.out, "\nStack, from the allocation outwards:")?;
         table::write(self.out, &columns, &rows, self.width)

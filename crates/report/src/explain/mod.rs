@@ -1,5 +1,6 @@
 //! One context, site or function in full: its stack, its counters, and how its hint is decided.
 
+mod built;
 mod clones;
 mod context;
 mod target;
@@ -8,16 +9,15 @@ mod trie;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use memfleet_memprof::Thresholds;
-use memfleet_merge::{Index, LocationId};
+use memfleet_merge::LocationId;
 use memfleet_model::ContextId;
 use target::Target;
 
-use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection};
+use crate::analysis::{Analysis, Evidence, Figures, Measure, ReportError, Selection};
 use crate::names::{Names, printable, shorten};
 use crate::output::text::units::{counted, size};
 use crate::output::text::{table, write_wrapped};
-use crate::views::{ContextRow, Layout};
+use crate::views::{ContextRow, Layout, Report};
 
 /// The most names that are offered in place of one that was not found.
 const SUGGESTIONS: usize = 8;
@@ -27,13 +27,12 @@ const SUGGESTIONS: usize = 8;
 /// It is a context hash, a location hash, or a function's GUID or name. For all but the first, the
 /// top contexts are listed, and the one that most needs it is explained.
 pub fn explain(
-    index: &Index,
-    thresholds: &Thresholds,
-    selection: &Selection,
+    report: &Report,
     query: &str,
     width: usize,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
+    let &Report { index, thresholds, selection, .. } = report;
     let (query, mut found, mut similar) = (query.trim(), false, BTreeSet::new());
     for position in selection.programs_in(index)? {
         let program = index.load(position)?;
@@ -47,7 +46,8 @@ pub fn explain(
         if std::mem::replace(&mut found, true) {
             writeln!(out)?;
         }
-        let analysis = Analysis::new(&program, thresholds, &Selection::default());
+        let mut analysis = Analysis::new(&program, thresholds, &Selection::default());
+        report.add_real_build(&mut analysis)?;
         Page { analysis: &analysis, width, out }.target(target, query, selection)?;
     }
     if found {
@@ -82,7 +82,12 @@ impl Page<'_> {
         self.contexts(&contexts, selection)?;
         let need = |&context: &ContextId| {
             let figures = self.analysis.figures(context);
-            (figures.missed_bytes, figures.bytes.cold, figures.bytes.all)
+            (
+                figures.built_missed_bytes,
+                figures.missed_bytes,
+                figures.bytes.cold,
+                figures.bytes.all,
+            )
         };
         let neediest = contexts.into_iter().rev().max_by_key(need);
         writeln!(self.out)?;
@@ -91,7 +96,7 @@ impl Page<'_> {
 
     fn contexts(&mut self, contexts: &[ContextId], selection: &Selection) -> io::Result<()> {
         let analysis = self.analysis;
-        let Figures { bytes, live, missed_bytes, .. } = analysis.sum(contexts);
+        let Figures { bytes, live, missed_bytes, built_missed_bytes, .. } = analysis.sum(contexts);
         self.say(&format!(
             "In {}: {} allocated, {} cold, {} hinted cold. Live per process: {}, {} hinted cold.",
             counted(contexts.len() as u128, "context"),
@@ -104,10 +109,11 @@ impl Page<'_> {
         let top = selection.rank(contexts, |&context| analysis.figures(context));
         let rows = ContextRow::of(analysis, &Vec::from_iter(top.into_iter().copied()));
         writeln!(self.out)?;
-        let layout = Layout { sorted: Measure::COLD, with_logs: false, several_programs: false };
+        let evidence = Evidence { logs: false, binaries: analysis.walk().is_some() };
+        let layout = Layout { sorted: Measure::COLD, evidence, several_programs: false };
         table::write(self.out, &ContextRow::columns(layout), &rows, self.width)?;
         self.clones(contexts)?;
-        let kind = match (missed_bytes, bytes.cold) {
+        let kind = match (missed_bytes.max(built_missed_bytes), bytes.cold) {
             (1.., _) => "context that is cold and not hinted",
             (_, 1..) => "cold context",
             _ => "context",

@@ -8,10 +8,11 @@ use memfleet_model::ContextId;
 use rayon::prelude::*;
 
 use super::places::{caller_columns, source_column, spot, spot_columns};
-use crate::analysis::{Analysis, Figures, Measure, Selection};
+use crate::analysis::{Analysis, Evidence, Figures, Measure, Selection};
 use crate::names::SourceLocation;
 use crate::output::text::{Cell, Column, Label};
 use memfleet_hints::Verdict;
+use memfleet_hints::walk::{BuiltHint, BuiltLoss};
 
 /// What a context's row has besides bytes and allocations. Its type and hint imply the rest.
 const LIVE_MEASURES: [Measure; 6] = [
@@ -40,6 +41,8 @@ pub struct ContextRow {
     pub verdict: Verdict,
     /// What a real build did with it.
     pub logged: LoggedHint,
+    /// What a hinted binary does with it.
+    pub built: Option<BuiltHint>,
     /// What it amounts to.
     pub figures: Figures,
 }
@@ -48,7 +51,7 @@ pub struct ContextRow {
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     pub sorted: Measure,
-    pub with_logs: bool,
+    pub evidence: Evidence,
     /// Whether a terminal needs to be told each row's program.
     pub several_programs: bool,
 }
@@ -65,13 +68,14 @@ impl ContextRow {
             runs: program.measurement(context).runs,
             verdict: analysis.verdict(context),
             logged: analysis.comparison().map_or(LoggedHint::Absent, |log| log.outcome(context)),
+            built: analysis.built(context),
             figures: analysis.figures(context),
         };
         contexts.par_iter().map(row).collect()
     }
 
     pub(crate) fn columns(
-        Layout { sorted, with_logs, several_programs }: Layout,
+        Layout { sorted, evidence, several_programs }: Layout,
     ) -> Vec<Column<Self>> {
         let word = |name, read: fn(&Self) -> &'static str| {
             Column::new(name, move |row| Cell::Word(read(row))).shown(name)
@@ -90,7 +94,20 @@ impl ContextRow {
             word("hint", |row| hint_name(row.verdict.hint)),
             word("reason", |row| row.verdict.reason.name()).ranked(1),
         ];
-        columns.extend(with_logs.then(|| word("logged", |row| row.logged.name())));
+        columns.extend(evidence.logs.then(|| word("logged", |row| row.logged.name())));
+        if evidence.binaries {
+            let built = |name, read: fn(BuiltHint) -> Option<&'static str>| {
+                Column::new(name, move |row: &Self| {
+                    row.built.and_then(read).map_or(Cell::Missing, Cell::Word)
+                })
+            };
+            columns.extend([
+                built("built", |hint| Some(hint.built.name())).shown("built"),
+                built("built_reason", |hint| hint.loss.map(BuiltLoss::name))
+                    .shown("built\nreason")
+                    .ranked(3),
+            ]);
+        }
         columns.extend(LIVE_MEASURES.map(|measure| match measure.column(sorted) {
             column if measure == Measure::LIVE || measure == sorted => column,
             column => column.hidden(),

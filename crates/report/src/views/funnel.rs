@@ -7,6 +7,7 @@ use memfleet_model::ModuleLoss;
 use memfleet_model::{CallId, CallTraits};
 use serde::Serialize;
 
+use super::BuiltFunnel;
 use crate::analysis::{Analysis, Figures};
 use crate::output::text::{Cell, Column, Label};
 use memfleet_hints::{Reason, Stage};
@@ -22,6 +23,8 @@ pub struct Funnel {
     pub figures: Figures,
     /// Those of them that are cold and not hinted cold: by stage, and then largest first.
     pub misses: Vec<Miss>,
+    /// What its hinted binaries make of the prediction, if it has any.
+    pub built: Option<BuiltFunnel>,
     /// How many functions the link clones.
     pub cloned_functions: usize,
     /// How many copies it makes of them in all.
@@ -55,6 +58,7 @@ impl Funnel {
             summary: analysis.program().summary().clone(),
             figures,
             misses,
+            built: analysis.walk().map(|walk| BuiltFunnel::new(analysis, walk)),
             cloned_functions: analysis.prediction().clones().len(),
             clones: analysis.prediction().clone_count(),
             lacks_code: lacks_code(analysis.program()),

@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::Funnel;
+use super::{Funnel, Miss};
 use crate::analysis::{Figures, Split};
 use crate::losses;
 use crate::names::printable;
 use crate::output::text::units::{counted, percent, size};
 use crate::output::text::{Cell, Column, Label, table, write_wrapped};
-use memfleet_hints::{Reason, Stage};
+use memfleet_hints::Stage;
 
 /// The most builds that a headline names.
 const BUILDS_NAMED: usize = 3;
@@ -57,7 +57,13 @@ fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Res
     };
     let part = |bytes| format!("{} ({})", size(bytes), percent(bytes, split.all));
     let (all, cold, hinted) = (size(split.all), part(split.cold), part(split.hinted_cold));
-    let headline = format!("Of {all} {what}, {cold} is cold; up to {hinted} gets hinted cold.");
+    let headline = match funnel.built {
+        None => format!("Of {all} {what}, {cold} is cold; up to {hinted} gets hinted cold."),
+        Some(_) => format!(
+            "Of {all} {what}, {cold} is cold; the binary hints {} cold.",
+            part(split.built_cold)
+        ),
+    };
     write_wrapped(out, "", &headline, width)
 }
 
@@ -97,6 +103,19 @@ fn steps(funnel: &Funnel) -> Vec<Step> {
         steps.push((Label::new("  + not cold, hinted by a threshold"), less(hinted, left)));
     }
     steps.push((Label::new("hinted cold"), hinted));
+    if let Some(built) = &funnel.built {
+        let whole = |figures| amounts(figures, |split| split.all);
+        let lost = built.losses.iter().map(|(loss, it)| (format!("  - {}", loss.describe()), it));
+        let gained = ("  + cold in the binary alone".to_owned(), &built.gained);
+        let by_1 =
+            ("  of which with the value 1, not cold to tcmalloc".to_owned(), &built.cold_by_1);
+        let step = |(label, it): (String, _)| {
+            Some((Label::new(label), whole(it))).filter(|_| it.contexts > 0)
+        };
+        steps.extend(lost.chain([gained]).filter_map(step));
+        steps.push((Label::new("cold in the binary"), of(|split| split.built_cold)));
+        steps.extend(step(by_1));
+    }
     steps
 }
 
@@ -133,6 +152,10 @@ fn remarks(funnel: &Funnel) -> Vec<String> {
         size(wrongly_cold),
         percent(wrongly_cold, (figures.bytes.all - figures.bytes.cold).max(1)),
     )];
+    if let Some(built) = &funnel.built {
+        remarks.push(built.harm(figures));
+        remarks.extend(built.warnings());
+    }
     remarks.extend(losses::remarks(summary).into_iter().map(|remark| remark.text));
     if funnel.lacks_code {
         let advice = "Only debug files were merged, so invokes and indirect calls are unknown and \
@@ -146,16 +169,24 @@ fn remarks(funnel: &Funnel) -> Vec<String> {
 }
 
 fn write_cures(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
-    let mut missed = BTreeMap::<Reason, Figures>::new();
-    for miss in funnels.iter().flat_map(|funnel| &funnel.misses) {
-        *missed.entry(miss.reason).or_default() += miss.figures;
+    let mut missed = BTreeMap::<_, u128>::new();
+    for funnel in funnels {
+        // What a binary hints beyond the prediction needs no cure.
+        let predicted =
+            funnel.misses.iter().map(|Miss { reason, figures: Figures { bytes, .. } }| {
+                (
+                    (reason.describe(), reason.cure().unwrap_or_default()),
+                    bytes.all - bytes.built_cold,
+                )
+            });
+        let losses = funnel.built.iter().flat_map(|built| &built.losses);
+        let built = losses.map(|(loss, it)| ((loss.describe(), loss.cure()), it.bytes.cold));
+        for (words, bytes) in predicted.chain(built).filter(|&(_, bytes)| bytes > 0) {
+            let sum = missed.entry(words).or_default();
+            *sum = sum.saturating_add(bytes);
+        }
     }
-    let cure = |(reason, figures): (Reason, Figures)| {
-        (
-            figures.bytes.all,
-            format!("{}. Cure: {}.", reason.describe(), reason.cure().unwrap_or_default()),
-        )
-    };
+    let cure = |((loss, cure), bytes)| (bytes, format!("{loss}. Cure: {cure}."));
     let mut cures: Vec<_> = missed.into_iter().map(cure).collect();
     cures.sort_by_key(|&(bytes, _)| Reverse(bytes));
     if cures.is_empty() {

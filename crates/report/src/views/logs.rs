@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::log_totals::LogRow;
 use super::{ContextRow, Layout};
-use crate::analysis::{Analysis, Measure};
+use crate::analysis::{Analysis, Evidence, Measure};
 use crate::logged::{Agreement, Comparison};
 use crate::names::printable;
 use crate::output::text::units::{counted, percent, size};
@@ -17,7 +17,11 @@ use crate::output::text::{Cell, Members, table, write_wrapped};
 /// How many contexts of each kind are named. The view by context has them all.
 const NAMED: usize = 10;
 
-const LAYOUT: Layout = Layout { sorted: Measure::BYTES, with_logs: true, several_programs: false };
+const LAYOUT: Layout = Layout {
+    sorted: Measure::BYTES,
+    evidence: Evidence { logs: true, binaries: false },
+    several_programs: false,
+};
 
 /// What a report says of one program's log. It covers all contexts, whatever is selected.
 pub(super) struct LogSection {

@@ -1,14 +1,20 @@
 //! Makes the rows of a view from an index, and writes them.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
+use memfleet_ingest::LinkedBinary;
 use memfleet_memprof::Thresholds;
 use memfleet_merge::Index;
 
 use super::summary::Summary;
 use super::symbols::SymbolRow;
-use super::{BuildLogs, ContextRow, Funnel, Layout, Places, contexts, funnel_text, symbols};
-use crate::analysis::{Analysis, Figures, Measure, ReportError, Selection, for_each_program};
+use super::{
+    BuildLogs, ContextRow, Funnel, Layout, Places, Shortfall, contexts, funnel_text, symbols,
+};
+use crate::analysis::{
+    Analysis, Evidence, Figures, Measure, ReportError, Selection, for_each_program,
+};
 use crate::output::text::{Column, Format, Sheet, table};
 use memfleet_hints::write_llvm_lines;
 
@@ -44,6 +50,18 @@ impl View {
     }
 }
 
+/// By program: the executable and the shared libraries of a hinted build.
+pub type HintedBinaries = BTreeMap<String, Vec<LinkedBinary>>;
+
+/// What a report found that its output does not hold.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// Warnings about the real builds that the format had no place for.
+    pub warnings: Vec<String>,
+    /// One for each program that has a hinted binary or a log.
+    pub shortfalls: Vec<Shortfall>,
+}
+
 /// A question to an index.
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
@@ -55,34 +73,38 @@ pub struct Report<'a> {
     pub selection: &'a Selection,
     /// What real builds logged, for any of the programs.
     pub logs: &'a BuildLogs,
+    /// What real builds linked, for any of the programs.
+    pub binaries: &'a HintedBinaries,
 }
 
 type Result<T> = std::result::Result<T, ReportError>;
 
 impl Report<'_> {
-    /// Writes one view. Returns warnings about the logs that its format had no place for.
-    pub fn write(&self, view: View, format: Format, out: &mut dyn Write) -> Result<Vec<String>> {
+    /// Writes one view.
+    pub fn write(&self, view: View, format: Format, out: &mut dyn Write) -> Result<Findings> {
         let mut summary = Summary::new(*self, view, format);
         match view {
             View::Funnel | View::Program => self.write_programs(&mut summary, out)?,
             View::Context => self.write_contexts(&mut summary, out)?,
             View::Site => self.write_places(Places::sites(), &mut summary, out)?,
             View::Caller => self.write_places(Places::callers(), &mut summary, out)?,
-            View::Symbol => self.write_symbols(format, out)?,
+            View::Symbol => self.write_symbols(&mut summary, out)?,
         }
-        Ok(summary.warnings())
+        Ok(Findings { warnings: summary.warnings(), shortfalls: summary.shortfalls })
     }
 
     /// Writes the decisions as LLVM 22's `MemProf hinting:` lines, program by program.
-    pub fn write_llvm(&self, out: &mut dyn Write) -> Result<()> {
+    pub fn write_llvm(&self, out: &mut dyn Write) -> Result<Findings> {
         self.check()?;
         let mut selection = self.selection.clone();
-        for_each_program(self.index, self.thresholds, self.selection, |analysis| {
+        let mut summary = Summary::new(*self, View::Context, Format::Csv);
+        self.analyze(&mut summary, |analysis| {
             let has_line = |context| analysis.verdict(context).hint.is_some();
-            let (listed, _) = contexts::listed(&analysis, &selection, has_line);
+            let (listed, _) = contexts::listed(analysis, &selection, has_line);
             selection.top = selection.top.map(|top| top - listed.len());
             Ok(write_llvm_lines(analysis.program(), analysis.prediction(), &listed, out)?)
-        })
+        })?;
+        Ok(Findings { warnings: summary.warnings(), shortfalls: summary.shortfalls })
     }
 
     fn write_programs(&self, summary: &mut Summary, out: &mut dyn Write) -> Result<()> {
@@ -119,7 +141,7 @@ impl Report<'_> {
     fn write_contexts(&self, summary: &mut Summary, out: &mut dyn Write) -> Result<()> {
         let columns = ContextRow::columns(Layout {
             sorted: self.selection.sorted_by(),
-            with_logs: self.has_logs(),
+            evidence: self.evidence(),
             several_programs: self.selection.programs_in(self.index)?.len() > 1,
         });
         let Selection { sort, top, .. } = self.selection;
@@ -154,12 +176,15 @@ impl Report<'_> {
         Ok(sheet.end(&summary.json())?)
     }
 
-    fn write_symbols(&self, format: Format, out: &mut dyn Write) -> Result<()> {
+    fn write_symbols(&self, summary: &mut Summary, out: &mut dyn Write) -> Result<()> {
+        if !self.logs.is_empty() || !self.binaries.is_empty() {
+            self.analyze(summary, |_| Ok(()))?;
+        }
         let mut rows = Vec::new();
         for position in self.selection.programs_in(self.index)? {
             rows.extend(SymbolRow::of(&self.index.load(position)?, self.selection));
         }
-        Ok(symbols::write(rows, self.selection, format, out)?)
+        Ok(symbols::write(rows, self.selection, summary.format, out)?)
     }
 
     /// Finds a wrong name or a damaged program before a stream of rows has begun.
@@ -174,21 +199,28 @@ impl Report<'_> {
         mut visit: impl FnMut(&Analysis) -> Result<()>,
     ) -> Result<()> {
         for_each_program(self.index, self.thresholds, self.selection, |mut analysis| {
-            if let Some(log) = self.logs.get(&**analysis.name()) {
-                analysis.compare(log);
-            }
+            self.add_real_build(&mut analysis)?;
             summary.add(&analysis);
             visit(&analysis)
         })
     }
 
-    pub(super) fn has_logs(&self) -> bool {
-        !self.logs.is_empty()
+    /// Gives an analysis the log and the binaries of its program, where the report has them.
+    pub(crate) fn add_real_build(&self, analysis: &mut Analysis) -> Result<()> {
+        if let Some(log) = self.logs.get(&**analysis.name()) {
+            analysis.compare(log);
+        }
+        let binaries = self.binaries.get(&**analysis.name());
+        Ok(binaries.map_or(Ok(()), |binaries| analysis.walk_through(binaries))?)
+    }
+
+    pub(super) fn evidence(&self) -> Evidence {
+        Evidence { logs: !self.logs.is_empty(), binaries: !self.binaries.is_empty() }
     }
 
     /// The columns that every sum of contexts has.
     fn measures<R: AsRef<Figures>>(&self) -> Vec<Column<R>> {
-        let measures = Measure::all(self.has_logs());
+        let measures = Measure::all(self.evidence());
         measures.map(|measure| measure.column(self.selection.sorted_by())).collect()
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::log_totals::of_program;
 use super::logs::LogSection;
-use super::{Funnel, Report, View};
+use super::{Funnel, Report, Shortfall, View};
 use crate::analysis::{Analysis, Figures, Measure, ReportError};
 use crate::output::text::units::{count, counted, size};
 use crate::output::text::{Cell, Column, Format, Members, Sheet, write_wrapped};
@@ -23,6 +23,7 @@ pub(super) struct Summary<'a> {
     pub view: View,
     pub format: Format,
     pub funnels: Vec<Funnel>,
+    pub shortfalls: Vec<Shortfall>,
     logs: Vec<LogSection>,
     model_warnings: Vec<String>,
 }
@@ -34,6 +35,7 @@ impl<'a> Summary<'a> {
             view,
             format,
             funnels: Vec::new(),
+            shortfalls: Vec::new(),
             logs: Vec::new(),
             model_warnings: Vec::new(),
         }
@@ -42,14 +44,19 @@ impl<'a> Summary<'a> {
     pub fn add(&mut self, analysis: &Analysis) {
         self.funnels.push(Funnel::of(analysis));
         self.model_warnings.extend(analysis.prediction().warning(analysis.name()));
+        self.shortfalls.extend(Shortfall::of(analysis));
         let log = self.report.logs.get(&**analysis.name()).zip(analysis.comparison());
         self.logs.extend(log.map(|(log, comparison)| LogSection::new(analysis, log, comparison)));
     }
 
-    /// What a table would say of the logs but this format cannot, and where the model gave up.
+    /// What the output has no place for: only tables speak of logs, and only funnels of binaries.
     pub fn warnings(&self) -> Vec<String> {
-        let untold = self.logs.iter().filter(|_| !matches!(self.format, Format::Table { .. }));
-        let untold = untold.flat_map(|log| of_program(log.program(), log.warnings()));
+        let is_table = matches!(self.format, Format::Table { .. });
+        let logs = self.logs.iter().filter(|_| !is_table);
+        let funnels = self.funnels.iter().filter(|_| !is_table || self.view != View::Funnel);
+        let built = funnels.filter_map(|it| Some((&*it.program, it.built.as_ref()?.warnings())));
+        let untold = logs.map(|log| (log.program(), log.warnings())).chain(built);
+        let untold = untold.flat_map(|(program, warnings)| of_program(program, warnings));
         untold.chain(self.model_warnings.iter().cloned()).collect()
     }
 
@@ -88,7 +95,11 @@ impl<'a> Summary<'a> {
         }
         let bytes = self.total().bytes;
         let (all, cold, hinted) = (size(bytes.all), size(bytes.cold), size(bytes.hinted_cold));
-        writeln!(out, "In all: {all} allocated, {cold} cold, {hinted} hinted cold.")?;
+        write!(out, "In all: {all} allocated, {cold} cold, {hinted} hinted cold")?;
+        if self.report.evidence().binaries {
+            write!(out, ", {} cold in the binary", size(bytes.built_cold))?;
+        }
+        writeln!(out, ".")?;
         match self.unattributed_bytes() {
             0 => Ok(()),
             bytes => writeln!(out, "A further {} is in no context.", size(bytes)),
@@ -136,16 +147,18 @@ impl<'a> Summary<'a> {
     /// The members of a JSON report that follow its rows.
     pub fn json(&self) -> impl Serialize {
         #[derive(Serialize)]
-        struct Json<Funnels, Log> {
+        struct Json<Funnels, Log, Built> {
             totals: Members<'static>,
             thresholds: ThresholdsJson,
             #[serde(skip_serializing_if = "Option::is_none")]
             funnels: Option<Funnels>,
             #[serde(skip_serializing_if = "Vec::is_empty")]
             build_logs: Vec<Log>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            hinted_binaries: Vec<Built>,
         }
         let total = self.total();
-        let totals = Measure::all(self.report.has_logs())
+        let totals = Measure::all(self.report.evidence())
             .map(|measure| (measure.name(), measure.cell(&total)));
         let unattributed = ("unattributed_bytes", Cell::Bytes(self.unattributed_bytes()));
         let funnels = || self.funnels.iter().map(Funnel::json).collect::<Vec<_>>();
@@ -154,6 +167,9 @@ impl<'a> Summary<'a> {
             thresholds: ThresholdsJson(*self.report.thresholds),
             funnels: matches!(self.view, View::Funnel | View::Program).then(funnels),
             build_logs: self.logs.iter().map(LogSection::json).collect(),
+            hinted_binaries: (self.funnels.iter())
+                .filter_map(|it| Some(it.built.as_ref()?.json(&it.program)))
+                .collect(),
         }
     }
 }

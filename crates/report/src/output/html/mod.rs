@@ -20,7 +20,7 @@ use self::room::{Strings, Weigher};
 use self::tables::Table;
 use crate::analysis::{Analysis, Figures, ReportError, Selection, Split, for_each_program};
 use crate::names::printable;
-use crate::views::{Funnel, Miss, Places, Report};
+use crate::views::{BuiltFunnel, Findings, Funnel, Miss, Places, Report, Shortfall};
 use memfleet_hints::{Reason, Stage};
 
 /// The bytes of JSON that all programs share.
@@ -65,6 +65,7 @@ struct ProgramData {
     /// Not-cold bytes that run with a cold hint.
     wrong: u128,
     logged: Option<Logged>,
+    built: Option<BuiltData>,
     allocated: Stages,
     live: Stages,
     losses: Vec<Loss>,
@@ -82,6 +83,22 @@ struct Logged {
     torn: u64,
 }
 
+/// What a real build's binaries do.
+#[derive(Serialize)]
+struct BuiltData {
+    losses: Vec<BuiltStep>,
+    gained: BuiltStep,
+    remarks: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct BuiltStep {
+    #[serde(flatten)]
+    explanation: Explanation,
+    allocated: u128,
+    live: u128,
+}
+
 /// The funnel in one unit.
 #[derive(Serialize)]
 struct Stages {
@@ -89,6 +106,7 @@ struct Stages {
     cold: u128,
     hintable: u128,
     hinted: u128,
+    built: u128,
     /// Cold on every host.
     safe: u128,
 }
@@ -102,14 +120,17 @@ struct Loss {
 }
 
 /// Writes the report.
-pub fn write(report: &Report, out: &mut dyn Write) -> Result<(), ReportError> {
-    let &Report { index, thresholds, selection, logs } = report;
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<Findings, ReportError> {
+    let &Report { index, thresholds, selection, logs, .. } = report;
+    let mut findings = Findings::default();
     let summaries = selection.programs_in(index)?.into_iter().map(|at| &index.programs()[at]);
     let contexts: Vec<_> = summaries.map(|summary| summary.contexts).collect();
     let mut rooms = room::share(ROOM.saturating_sub(FIXED_SIZE * contexts.len()), &contexts);
     let (mut programs, mut strings) = (Vec::new(), Strings::default());
     for_each_program::<ReportError>(index, thresholds, selection, |mut analysis| {
-        let log = logs.get(&**analysis.name()).inspect(|log| analysis.compare(log));
+        report.add_real_build(&mut analysis)?;
+        findings.shortfalls.extend(Shortfall::of(&analysis));
+        let log = logs.get(&**analysis.name());
         let room = rooms.next().unwrap_or(0);
         programs.push(ProgramData::new(&analysis, selection, log, room, &mut strings));
         Ok(())
@@ -124,7 +145,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<(), ReportError> {
         programs,
         strings: strings.into_list(),
     };
-    Ok(write_page(&document, out)?)
+    write_page(&document, out)?;
+    Ok(findings)
 }
 
 fn write_page(document: &Document, out: &mut dyn Write) -> io::Result<()> {
@@ -177,6 +199,7 @@ impl ProgramData {
                 cold: funnel.figures.logged_cold_bytes,
                 torn: log.lines().torn,
             }),
+            built: funnel.built.as_ref().map(|built| BuiltData::new(built, &funnel.figures)),
             allocated: Stages::new(&funnel, |figures| figures.bytes),
             live: Stages::new(&funnel, |figures| figures.live),
             losses: funnel.misses.iter().map(Loss::new).collect(),
@@ -189,13 +212,32 @@ impl ProgramData {
     }
 }
 
+impl BuiltData {
+    fn new(built: &BuiltFunnel, all: &Figures) -> Self {
+        let step = |text, cure, figures: &Figures| BuiltStep {
+            explanation: Explanation { text, cure },
+            allocated: figures.bytes.all,
+            live: figures.live.all,
+        };
+        Self {
+            losses: built
+                .losses
+                .iter()
+                .map(|(it, sum)| step(it.describe(), it.cure(), sum))
+                .collect(),
+            gained: step("cold in the binary alone", "", &built.gained),
+            remarks: [built.harm(all)].into_iter().chain(built.warnings()).collect(),
+        }
+    }
+}
+
 impl Stages {
     fn new(funnel: &Funnel, unit: fn(&Figures) -> Split) -> Self {
-        let Split { all, cold, hinted_cold, every_host_cold } = unit(&funnel.figures);
+        let Split { all, cold, hinted_cold, every_host_cold, built_cold } = unit(&funnel.figures);
         let unhintable = funnel.misses.iter().filter(|miss| !is_hintable(miss));
         let hintable =
             unhintable.fold(cold, |left, miss| left.saturating_sub(unit(&miss.figures).all));
-        Self { all, cold, hintable, hinted: hinted_cold, safe: every_host_cold }
+        Self { all, cold, hintable, hinted: hinted_cold, built: built_cold, safe: every_host_cold }
     }
 }
 

@@ -23,8 +23,8 @@ pub(super) struct Table {
 }
 
 /// Function and source as places in the document's strings; hash; reason; contexts; allocated and
-/// live bytes, each as all, cold and hinted cold; logged cold bytes.
-type Row = (usize, usize, String, &'static str, u128, [u128; 3], [u128; 3], u128);
+/// live bytes, each as all, cold, hinted cold and cold in the binary; logged cold bytes.
+type Row = (usize, usize, String, &'static str, u128, [u128; 4], [u128; 4], u128);
 
 pub(super) struct Maker<'a> {
     pub analysis: &'a Analysis<'a>,
@@ -88,7 +88,7 @@ impl Maker<'_> {
         let shown: Figures = items[..rows.len()].iter().map(|item| figures(item)).sum();
         let less = |total: Split, shown: Split| {
             let (total, shown) = (amounts(total), amounts(shown));
-            [0, 1, 2].map(|part| total[part].saturating_sub(shown[part]))
+            [0, 1, 2, 3].map(|part| total[part].saturating_sub(shown[part]))
         };
         let nothing = self.strings.add("");
         let other = (
@@ -128,6 +128,6 @@ impl Maker<'_> {
     }
 }
 
-fn amounts(bytes: Split) -> [u128; 3] {
-    [bytes.all, bytes.cold, bytes.hinted_cold]
+fn amounts(bytes: Split) -> [u128; 4] {
+    [bytes.all, bytes.cold, bytes.hinted_cold, bytes.built_cold]
 }

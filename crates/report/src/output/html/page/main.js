@@ -10,7 +10,7 @@ const tables = {
 };
 
 function readRow([name, source, hash, reason, contexts, allocated, live, logged]) {
-  const amounts = ([all, cold, hinted]) => ({ all, cold, hinted });
+  const amounts = ([all, cold, hinted, built]) => ({ all, cold, hinted, built });
   const text = { function: report.strings[name], source: report.strings[source], hash, reason };
   return { ...text, contexts, allocated: amounts(allocated), live: amounts(live), logged };
 }
@@ -30,6 +30,7 @@ function showPrograms(measure) {
     return element("td", { className: "name" }, element("button", { onclick }, program.name));
   };
   const stages = { all: "All", cold: "Cold", hintable: "Hintable", hinted: "Hinted cold" };
+  if (report.programs.some((program) => program.built)) stages.built = "Cold in binary";
   const columns = [
     { heading: "Program", value: (program) => program.name, cell: link },
     column.count("Runs", (program) => program.runs),
@@ -44,14 +45,16 @@ function showTables(program, measure) {
   const hash = (heading) => column.text(heading, (row) => row.hash, "hash");
   const hasLog = program.logged !== null && measure === "allocated";
   const logged = hasLog ? [column.size("Logged cold", (row) => row.logged)] : [];
+  const built = program.built ? sizeColumns(measure, { built: "Cold in binary" }) : [];
   const totals = [
     column.count("Contexts", (row) => row.contexts),
     ...sizeColumns(measure, { all: "All", cold: "Cold", hinted: "Hinted cold" }),
     ...logged,
+    ...built,
     column.mix(measure),
   ];
   const reason = column.text("Reason", (row) => report.reasons[row.reason].text);
-  const missed = [reason, ...sizeColumns(measure, { cold: "Cold" }), ...logged];
+  const missed = [reason, ...sizeColumns(measure, { cold: "Cold" }), ...logged, ...built];
   const columns = {
     misses: [column.function("Caller"), hash("Context hash"), ...missed],
     callers: [column.function("Caller"), ...totals],
