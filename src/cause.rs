@@ -88,7 +88,6 @@ impl From<InputError> for Cause {
                 _ => CauseCode::Unreadable.with(error),
             },
             InputError::Dump { .. } => CauseCode::Invalid.with(error),
-            InputError::Binary(cause) => cause.into(),
         }
     }
 }

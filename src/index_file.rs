@@ -3,13 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
-use memfleet_ingest::{Contents, InputError};
+use memfleet_ingest::{InputError, Mapped};
 use memfleet_merge::{Index, IndexError, Pages};
 
 /// The bytes of an index.
 pub struct IndexFile {
     path: PathBuf,
-    contents: Contents,
+    contents: Mapped,
 }
 
 /// Why an index file cannot be read. Whoever reports it adds the file's name.
@@ -26,12 +26,12 @@ pub enum IndexFileError {
 impl IndexFile {
     /// Maps an index, or decompresses an `.mfi.zst`.
     pub fn open(path: &Path) -> Result<Self, IndexFileError> {
-        Ok(Self { path: path.to_owned(), contents: Contents::open(path)? })
+        Ok(Self { path: path.to_owned(), contents: Mapped::decompressed(path)? })
     }
 
     /// An index in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
-        Self { path: "the merged inputs".into(), contents: Contents::Owned(bytes) }
+        Self { path: "the merged inputs".into(), contents: Mapped::from(bytes) }
     }
 
     /// What to call it in a message.

@@ -3,7 +3,7 @@
 //!
 //! This crate wires the pipeline. [`Merge`] turns inputs into an index, [`Export`] turns an index
 //! into files, and the modules of [`report`] read one. The formats and the vocabulary are in
-//! [`memprof`].
+//! [`memprof`]. Inputs are memory-mapped: call [`handle_sigbus`] if they may shrink meanwhile.
 //!
 //! Dumps, profile files and already symbolized records in memory all merge the same way:
 //!
@@ -60,7 +60,7 @@ pub use export::{Encoder, Export, ExportError, ExportFormat};
 pub use index_file::{IndexFile, IndexFileError};
 pub use lists::{Input, ListError, read_input_list, read_program_map};
 pub use memfleet_hints as hints;
-pub use memfleet_ingest::{Binaries, LinkedBinary, LinkedError, Phase, Timings};
+pub use memfleet_ingest::{Binaries, LinkedBinary, LinkedError, Phase, Timings, handle_sigbus};
 pub use memfleet_memprof as memprof;
 pub use memfleet_merge::{Index, Program, ProgramSummary};
 pub use memfleet_model as model;

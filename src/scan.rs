@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use memfleet_ingest::{Binaries, BinaryError, BinaryFile, Contents, InputError, RawRun};
+use memfleet_ingest::{Binaries, BinaryError, BinaryFile, InputError, Mapped, RawRun};
 use memfleet_memprof::BuildId;
 use memfleet_model::{Digest, profile_id};
 use rayon::prelude::*;
@@ -144,7 +144,7 @@ fn runs_of_dumps(
     file: &InputFile,
     program: impl Fn(&BuildId) -> String,
 ) -> Result<Vec<ScannedRun>, InputError> {
-    let contents = Contents::open(&file.path)?;
+    let contents = Mapped::decompressed(&file.path)?;
     contents.populate(&contents);
     let scan = |run: &RawRun| {
         let segments = run.dumps.iter().flat_map(|(_, dump)| &dump.segments);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memfleet_ingest::{Contents, InputError, Probe};
+use memfleet_ingest::{InputError, Mapped, Probe};
 use memfleet_memprof::{indexed, raw, yaml};
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +74,7 @@ pub(crate) fn sniff(path: &Path, head: &[u8]) -> Result<Sniffed, InputError> {
             Sniffed::Bad("it starts with zeros")
         }
         _ if BINARY_MAGICS.iter().any(|magic| head.starts_with(magic)) => Sniffed::Other,
-        _ => sniff_whole(path, &Contents::open(path)?),
+        _ => sniff_whole(path, &Mapped::decompressed(path)?),
     })
 }
 

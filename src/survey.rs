@@ -56,8 +56,24 @@ pub struct InputFile {
 impl InputFile {
     /// Whether it is of this kind and not known to be bad.
     pub(crate) fn is_sound(&self, kind: InputKind) -> bool {
-        self.kind == Some(kind) && !matches!(self.fate, Fate::Skipped(_))
+        self.kind == Some(kind) && !self.is_skipped()
     }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self.fate, Fate::Skipped(_))
+    }
+
+    /// Marks the file bad. It keeps the first cause that it is given.
+    pub(crate) fn skip(&mut self, cause: impl Into<Cause>) {
+        if !self.is_skipped() {
+            self.fate = Fate::Skipped(cause.into());
+        }
+    }
+}
+
+/// What a message calls the input at this position.
+pub(crate) fn path_of(files: &[InputFile], input: usize) -> PathBuf {
+    files.get(input).map_or("a profile in memory".into(), |file| file.path.clone())
 }
 
 pub(crate) fn lossy_path<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
@@ -80,8 +96,8 @@ pub(crate) struct Rules<'a> {
 }
 
 /// The reason given for an input that holds PGO counters.
-pub(crate) fn refused_counters() -> Fate {
-    Fate::Skipped(CauseCode::PgoCounters.with(COUNTERS_ADVICE))
+pub(crate) fn refused_counters() -> Cause {
+    CauseCode::PgoCounters.with(COUNTERS_ADVICE)
 }
 
 /// Finds the files that a merge of `inputs` would look at, and opens none of them.
@@ -147,7 +163,9 @@ fn probe(file: &mut InputFile, rules: Rules) -> Result<Fate, InputError> {
             }
             Fate::Unused
         }
-        Sniffed::Counters if file.named || rules.refuse_counters => refused_counters(),
+        Sniffed::Counters if file.named || rules.refuse_counters => {
+            Fate::Skipped(refused_counters())
+        }
         Sniffed::Counters => Fate::PassedOver(CauseCode::PgoCounters.with("PGO counters")),
         Sniffed::Other if file.named => Fate::Skipped(
             CauseCode::NotAProfile.with("not a MemProf dump, an LLVM profile or a memfleet index"),

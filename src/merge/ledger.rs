@@ -1,183 +1,163 @@
-//! Counts each run once, and knows whether what was summed can stand.
+//! Counts each run once, however many files and indexes hold it.
+//!
+//! The first copy of a run to be claimed is summed, and later copies are checked against it. A run
+//! cannot be taken out of a sum, which has two consequences:
+//!
+//! - An index is added whole, or left out because another holds all its runs, or refused. Indexes
+//!   therefore claim their runs before any other input does.
+//! - If a later copy has more dumps than the one that was summed, the merge must be retried. The
+//!   ledger remembers that copy, and turns the shorter ones away in the next attempt.
 
-use std::path::PathBuf;
+use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use memfleet_ingest::{BinaryError, InputError};
-use memfleet_memprof::BuildId;
-use memfleet_merge::IndexedRuns;
-use memfleet_model::{Digest, Run, RunConflict};
+use memfleet_model::{Digest, Run};
 
-use super::MergeError;
-use crate::{CauseCode, Fate, InputFile};
-
-/// What earlier attempts learnt, besides the bad files.
-#[derive(Default)]
-pub(super) struct Hindsight {
-    /// For runs that were met too short first: the longest copy, and the input that has it.
-    longest: HashMap<Digest, (Run, usize)>,
+/// Why two copies of a run cannot be counted as one. Each message follows the two files' names.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum RunConflict {
+    #[error("hold run {0} under two program names, {1:?} and {2:?}")]
+    Names(Digest, String, String),
+    #[error("hold run {0} with two weights, {1} and {2}")]
+    Weights(Digest, u64, u64),
+    #[error(
+        "hold run {0} with {1} and with {2} dumps, and the shorter copy cannot be taken out of its \
+         index; merge again from the dumps"
+    )]
+    Longer(Digest, u32, u32),
+    #[error("hold run {0} with the same first dump and different later ones")]
+    Content(Digest),
+    #[error(
+        "overlap: they share {0} of their runs, which would be counted twice, and neither holds \
+         all of the other's; merge from the dumps, or from disjoint indexes"
+    )]
+    Overlap(usize),
 }
 
-struct Claim {
+/// Two inputs, by position, and why they cannot both be merged.
+pub(super) type Conflict = ([usize; 2], RunConflict);
+
+/// The copy of a run that counts.
+pub(super) struct Claim {
     program: String,
     run: Run,
-    /// The input that it was taken from, then those that hold copies.
-    inputs: Vec<usize>,
+    input: usize,
+    is_indexed: bool,
+    /// The other inputs that hold the run.
+    copies: Vec<usize>,
 }
 
-/// The books of one attempt. Inputs are known by position; those beyond `files` are in memory.
-pub(super) struct Ledger<'a> {
-    pub files: &'a mut [InputFile],
-    hindsight: &'a mut Hindsight,
-    /// The indexes' runs, and the input of each index.
-    indexed: (&'a IndexedRuns, &'a [usize]),
+impl Claim {
+    pub fn new(input: usize, program: &str, run: Run, is_indexed: bool) -> Self {
+        Self { program: program.into(), run, input, is_indexed, copies: Vec::new() }
+    }
+
+    /// Checks that `copy` adds nothing to this run. Program names are compared only `by_name`.
+    fn covers(&self, copy: &Self, by_name: bool) -> Result<(), Conflict> {
+        let (ours, theirs, id) = (&self.run, &copy.run, self.run.id);
+        let content = |run: &Run| run.process.as_ref().map(|process| process.content);
+        let conflict = if by_name && self.program != copy.program {
+            RunConflict::Names(id, self.program.clone(), copy.program.clone())
+        } else if ours.weight != theirs.weight {
+            RunConflict::Weights(id, ours.weight, theirs.weight)
+        } else if ours.dumps() < theirs.dumps() {
+            RunConflict::Longer(id, ours.dumps(), theirs.dumps())
+        } else if ours.dumps() == theirs.dumps() && content(ours) != content(theirs) {
+            RunConflict::Content(id)
+        } else {
+            return Ok(());
+        };
+        Err(([self.input, copy.input], conflict))
+    }
+}
+
+/// The runs of one attempt, by id.
+#[derive(Default)]
+pub(super) struct RunLedger {
     claims: HashMap<Digest, Claim>,
-    /// The program being merged, and whether anything but a build id calls it that.
-    pub program: (String, bool),
-    spoiled: bool,
-    conflict: Option<MergeError>,
-    progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
-    done_bytes: u64,
-    all_bytes: u64,
+    /// The longest copies of runs that were met too short first. They outlast the attempt.
+    longest: HashMap<Digest, Claim>,
+    /// Whether this attempt summed a copy that was not the longest.
+    pub summed_too_short: bool,
+    /// The first conflict between two copies.
+    pub conflict: Option<Conflict>,
 }
 
-impl<'a> Ledger<'a> {
-    pub fn new(
-        files: &'a mut [InputFile],
-        hindsight: &'a mut Hindsight,
-        indexed: (&'a IndexedRuns, &'a [usize]),
-        progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
-    ) -> Self {
-        hindsight.longest.retain(|_, (_, input)| !matches!(files[*input].fate, Fate::Skipped(_)));
-        let reads = |file: &InputFile| file.bytes * file.builds.len().max(1) as u64;
-        Self {
-            all_bytes: files.iter().filter(|file| file.fate == Fate::Unused).map(reads).sum(),
-            files,
-            hindsight,
-            indexed,
-            claims: HashMap::default(),
-            program: Default::default(),
-            spoiled: false,
-            conflict: None,
-            progress,
-            done_bytes: 0,
-        }
+impl RunLedger {
+    /// Starts another attempt, in which the bad inputs will not be read.
+    pub fn restart(&mut self, is_bad: impl Fn(usize) -> bool) {
+        self.longest.retain(|_, copy| !is_bad(copy.input));
+        *self = Self { longest: std::mem::take(&mut self.longest), ..Self::default() };
     }
 
-    /// Marks a file bad. Its first cause stays.
-    pub fn skip(&mut self, input: usize, cause: Fate) {
-        if !matches!(self.files[input].fate, Fate::Skipped(_)) {
-            self.files[input].fate = cause;
-        }
-    }
-
-    /// Says that this attempt cannot stand.
-    pub fn spoil(&mut self) {
-        self.spoiled = true;
-    }
-
-    /// Settles each file's fate, and says whether the attempt stands.
-    pub fn close(mut self) -> Result<bool, MergeError> {
-        // A file that was replaced since the last attempt may no longer hold the copy awaited from it.
-        let unmet = self.hindsight.longest.iter().filter(|(id, _)| !self.claims.contains_key(id));
-        for input in unmet.map(|(_, &(_, input))| input).collect::<Vec<_>>() {
-            self.skip(
-                input,
-                Fate::Skipped(CauseCode::Changed.with("the file changed while it was being read")),
-            );
-        }
-        let is_bad = |input: usize| {
-            self.files.get(input).is_some_and(|file| matches!(file.fate, Fate::Skipped(_)))
-        };
-        let spoiled = self.spoiled
-            || self.claims.values().any(|claim| is_bad(claim.inputs[0]))
-            || self.hindsight.longest.values().any(|&(_, input)| is_bad(input));
-        for claim in self.claims.values() {
-            let file = self.files.get_mut(claim.inputs[0]);
-            file.filter(|file| file.fate == Fate::Duplicate).into_iter().for_each(|file| {
-                file.fate = Fate::Merged;
-            });
-        }
-        // A conflict with a file that turned out bad is none, and the next attempt will tell.
-        self.conflict.filter(|_| !spoiled).map_or(Ok(!spoiled), Err)
-    }
-
-    /// Whether an index holds this run, under whatever name.
-    pub fn is_indexed(&self, id: Digest) -> bool {
-        self.indexed.0.get(id).is_some()
-    }
-
-    fn note_conflict(&mut self, inputs: [usize; 2], conflict: &RunConflict) {
-        let path = |input| match self.files.get(input) {
-            Some(InputFile { path, .. }) => path.clone(),
-            None => PathBuf::from("a profile in memory"),
-        };
-        let error = MergeError::Conflict(path(inputs[0]), path(inputs[1]), conflict.to_string());
-        self.conflict.get_or_insert(error);
-    }
-}
-
-impl memfleet_ingest::Ledger for Ledger<'_> {
-    fn claim(&mut self, input: usize, run: &Run) -> bool {
-        let (program, is_named) = &self.program;
-        if let Some(held) = self.indexed.0.get(run.id) {
-            let name = is_named.then_some(program.as_str());
-            if let Err(conflict) = held.run.check_covers(&held.program, run, name) {
-                self.note_conflict([self.indexed.1[held.part], input], &conflict);
+    /// Claims the runs of indexes, and returns the inputs whose runs another index holds. Indexes
+    /// come with their checksums, which break ties so that their order does not matter.
+    pub fn claim_indexes(
+        &mut self,
+        mut indexes: Vec<(Vec<Claim>, Digest)>,
+    ) -> Result<Vec<usize>, Conflict> {
+        indexes.sort_by_cached_key(|(runs, checksum)| {
+            let dumps: u64 = runs.iter().map(|it| u64::from(it.run.dumps())).sum();
+            (Reverse((runs.len(), dumps)), *checksum)
+        });
+        let mut contained = Vec::new();
+        for (runs, _) in indexes {
+            let held = |copy: &Claim| self.claims.get(&copy.run.id);
+            let Some(holder) = runs.iter().find_map(held).map(|it| it.input) else {
+                self.claims.extend(runs.into_iter().map(|it| (it.run.id, it)));
+                continue;
+            };
+            let shared = runs.iter().filter_map(|copy| Some((held(copy)?, copy)));
+            let shared = Vec::from_iter(shared.filter(|(held, _)| held.input == holder));
+            shared.iter().try_for_each(|(held, copy)| held.covers(copy, true))?;
+            if shared.len() < runs.len() {
+                return Err(([holder, runs[0].input], RunConflict::Overlap(shared.len())));
             }
-            return false;
+            contained.push(runs[0].input);
         }
-        if let Some((longest, holder)) = self.hindsight.longest.get(&run.id)
-            && run.dumps() < longest.dumps()
-        {
-            if let Err(conflict) = longest.check_covers(program, run, None) {
-                self.note_conflict([*holder, input], &conflict);
+        Ok(contained)
+    }
+
+    /// Returns whether a run from a dump or profile is to be summed. Unless its program `is_named`,
+    /// an index may know the run under any name.
+    pub fn claim(&mut self, copy: Claim, is_named: bool) -> bool {
+        let id = copy.run.id;
+        let longer = self.longest.get(&id).filter(|it| copy.run.dumps() < it.run.dumps());
+        let checked = match (self.claims.get_mut(&id), longer) {
+            (Some(held), _) if held.is_indexed => held.covers(&copy, is_named),
+            (_, Some(longer)) => longer.covers(&copy, false),
+            (Some(held), None) => {
+                held.copies.push(copy.input);
+                let checked = held.covers(&copy, true);
+                if let Err((_, RunConflict::Longer(..))) = checked {
+                    self.summed_too_short = true;
+                    self.longest.insert(id, copy);
+                    return false;
+                }
+                checked
             }
-            return false;
-        }
-        let Some(claim) = self.claims.get_mut(&run.id) else {
-            let claim = Claim { program: program.clone(), run: run.clone(), inputs: vec![input] };
-            self.claims.insert(run.id, claim);
-            return true;
+            (None, None) => return self.claims.insert(id, copy).is_none(),
         };
-        claim.inputs.push(input);
-        let inputs = [claim.inputs[0], input];
-        match claim.run.check_covers(&claim.program, run, Some(program)) {
-            Ok(()) => {}
-            Err(RunConflict::Longer(..)) => {
-                self.spoiled = true;
-                self.hindsight.longest.insert(run.id, (run.clone(), input));
-            }
-            Err(conflict) => self.note_conflict(inputs, &conflict),
-        }
+        self.conflict = self.conflict.take().or(checked.err());
         false
     }
 
-    fn void(&mut self, run: Digest, error: &BinaryError, partly_added: bool) {
-        self.spoiled |= partly_added;
-        for input in self.claims.remove(&run).into_iter().flat_map(|claim| claim.inputs) {
-            self.skip(input, Fate::Skipped(error.into()));
-        }
+    /// Takes back a claim, and returns every input that holds the run.
+    pub fn withdraw(&mut self, id: Digest) -> impl Iterator<Item = usize> + use<> {
+        self.claims.remove(&id).into_iter().flat_map(|it| it.copies.into_iter().chain([it.input]))
     }
 
-    fn reject(&mut self, input: usize, error: InputError) {
-        self.skip(input, Fate::Skipped(error.into()));
+    pub fn is_indexed(&self, id: Digest) -> bool {
+        self.claims.get(&id).is_some_and(|claim| claim.is_indexed)
     }
 
-    fn note_build(&mut self, input: usize, build: &BuildId) {
-        let builds = &mut self.files[input].builds;
-        if !builds.contains(build) {
-            builds.push(build.clone());
-            self.spoiled = true;
-        }
+    /// The input of each run that counts.
+    pub fn contributors(&self) -> impl Iterator<Item = usize> {
+        self.claims.values().map(|claim| claim.input)
     }
 
-    fn finish(&mut self, input: usize) {
-        let Some(file) = self.files.get_mut(input) else { return };
-        if file.fate == Fate::Unused {
-            file.fate = Fate::Duplicate;
-        }
-        self.done_bytes += file.bytes;
-        self.progress.inspect(|progress| progress(self.done_bytes, self.all_bytes));
+    /// The inputs whose longer copies kept shorter ones out, each with whether the run was claimed.
+    pub fn awaited(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.longest.iter().map(|(id, copy)| (copy.input, self.claims.contains_key(id)))
     }
 }

@@ -1,69 +1,33 @@
 //! Wires the pipeline: inputs of every kind to one index.
 //!
 //! Programs are merged one at a time and written at once, so memory follows the largest. That is
-//! optimistic: a file can turn out bad, or a run can turn up longer, after part of it was summed.
-//! Sums cannot be undone, so the attempt is then finished only to learn of all such cases, and the
-//! merge starts over knowing them. The index is always that of a single clean attempt.
+//! optimistic: a file can turn out bad, or a longer copy of a run can turn up, after part of it was
+//! summed. Sums cannot be undone, so the attempt then goes on only to find all such cases, and the
+//! merge is retried knowing them. The index is always that of a single clean attempt.
 
 mod attempt;
+mod intake;
 mod ledger;
 mod outcome;
 mod plan;
 mod profiles;
+mod request;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use memfleet_ingest::{Binaries, Phase, Timings};
-use memfleet_memprof::Profile;
+use memfleet_ingest::{Binaries, Phase};
 
-use self::attempt::Attempt;
-use self::ledger::Hindsight;
+use self::attempt::attempt;
+use self::ledger::RunLedger;
 pub use self::outcome::{MergeError, MergeOutcome, MergeTotals};
 pub use self::profiles::read_profile;
+pub use self::request::{FailureMode, Merge};
+use crate::IndexFile;
 use crate::survey::{Rules, survey};
-use crate::{IndexFile, Input, Naming};
-
-/// What a bad input does to a merge.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum FailureMode {
-    /// One bad input fails the merge, after all bad inputs are named
-    #[default]
-    Any,
-    /// Bad inputs are named and left out whole; the merge fails if none is good
-    #[value(alias = "warn")]
-    All,
-}
-
-/// A merge of dumps, indexes and LLVM profiles. It runs on rayon's current thread pool.
-#[derive(Default)]
-pub struct Merge<'a> {
-    /// Files, and directories to search.
-    pub inputs: Vec<Input>,
-    /// Already symbolized profiles, each merged as one run.
-    pub profiles: Vec<Profile>,
-    /// ELF files, and directories to search for them.
-    pub binaries: Vec<PathBuf>,
-    /// Whether to fetch missing binaries from `DEBUGINFOD_URLS`.
-    pub debuginfod: bool,
-    /// What programs are called.
-    pub naming: Naming,
-    /// What a bad input does.
-    pub failure_mode: FailureMode,
-    /// Whether an input with PGO counters is bad, as it is when the result is to replace it.
-    pub refuse_counters: bool,
-    /// Tells the files in input directories that the caller will overwrite, which are passed over.
-    pub is_output: Option<&'a (dyn Fn(&Path) -> bool + Sync)>,
-    /// Hears how many bytes of input are done, and how many there are.
-    pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
-    /// Collects the time that each phase takes.
-    pub timings: Option<&'a Timings>,
-}
 
 impl Merge<'_> {
-    /// Writes the index to what `open` returns, and hands that back. If `open` is called again, the
-    /// earlier output is void; so is all output if the merge fails.
+    /// Writes the index to what `open` returns, and hands that back. A retry calls `open` again.
+    /// The caller must then discard the earlier output, and all output if the merge fails.
     pub fn write_index<W: Write + Send>(
         &self,
         mut open: impl FnMut() -> io::Result<W>,
@@ -81,10 +45,9 @@ impl Merge<'_> {
         drop(surveying);
         let mut outcome = MergeOutcome { inputs, ..MergeOutcome::default() };
         let written = binaries.map_err(MergeError::from).and_then(|binaries| {
-            let mut hindsight = Hindsight::default();
+            let mut ledger = RunLedger::default();
             loop {
-                let attempt = Attempt::new(self, &binaries, &mut outcome, &mut hindsight);
-                let output = attempt.run(open()?)?;
+                let output = attempt(self, &binaries, &mut outcome, &mut ledger, &mut open)?;
                 outcome.check(self.failure_mode, output.is_some())?;
                 if let Some(output) = output {
                     return Ok(output);
@@ -92,11 +55,6 @@ impl Merge<'_> {
             }
         });
         (outcome, written)
-    }
-
-    fn timings(&self) -> &Timings {
-        static UNREAD: LazyLock<Timings> = LazyLock::new(Timings::default);
-        self.timings.unwrap_or(&UNREAD)
     }
 
     /// Merges in memory.

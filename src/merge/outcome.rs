@@ -7,12 +7,14 @@ use memfleet_ingest::BinaryError;
 use memfleet_merge::ProgramSummary;
 use serde::Serialize;
 
-use crate::{FailureMode, Fate, InputFile};
+use super::ledger::Conflict;
+use super::request::FailureMode;
+use crate::survey::{Fate, InputFile, path_of};
 
 /// Why a merge has no result.
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
-    /// The [`MergeOutcome`] names them.
+    /// Some inputs are bad, and the [`MergeOutcome`] names them.
     #[error(
         "{0} of {1} inputs cannot be used, so nothing was written; --failure-mode=all leaves bad \
          inputs out"
@@ -55,6 +57,10 @@ impl MergeError {
             Self::Write(_) => "other",
         }
     }
+
+    pub(super) fn conflict(files: &[InputFile], ([first, second], cause): Conflict) -> Self {
+        Self::Conflict(path_of(files, first), path_of(files, second), cause.to_string())
+    }
 }
 
 /// Each input's fate, and the programs that came of them.
@@ -62,7 +68,7 @@ impl MergeError {
 pub struct MergeOutcome {
     /// In the order they were named or found.
     pub inputs: Vec<InputFile>,
-    /// By name. Empty if the merge stopped early.
+    /// Sorted by name, and empty if the merge stopped early.
     pub programs: Vec<ProgramSummary>,
     /// The indexed profiles whose PGO counters were left out, as positions in `inputs`.
     pub counters_left_out: Vec<usize>,
@@ -138,7 +144,7 @@ impl MergeOutcome {
         totals
     }
 
-    /// Fails if no attempt can succeed. `clean` says whether the last one stands.
+    /// Fails if no attempt can succeed. `clean` says whether the last one needs no retry.
     pub fn check(&self, mode: FailureMode, clean: bool) -> Result<(), MergeError> {
         let MergeTotals { inputs, skipped, runs, .. } = self.totals();
         if skipped > 0 && skipped == inputs && (runs == 0 || !clean) {

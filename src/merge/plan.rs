@@ -5,108 +5,100 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use memfleet_ingest::Binaries;
 use memfleet_memprof::BuildId;
-use memfleet_merge::{Index, IndexedRuns, Overlap, Part};
-use memfleet_model::Run;
+use memfleet_merge::Index;
 use rayon::prelude::*;
 
-use super::MergeError;
-use crate::index_file::IndexFileError;
-use crate::{Fate, IndexFile, InputFile, InputKind, Naming};
+use super::ledger::{Claim, RunLedger};
+use super::outcome::MergeError;
+use crate::{IndexFile, IndexFileError, InputFile, InputKind, Naming};
 
 /// The name of profiles that lie beside no program.
 const DEFAULT_PROGRAM: &str = "default";
 
 /// What goes into one program.
 #[derive(Default)]
-pub(super) struct Sources {
-    /// Each build's inputs, the largest first, since the longest copy of a run wins.
+pub(super) struct ProgramInputs<'a> {
+    /// Each build's inputs. The largest come first, since the longest copy of a run wins.
     pub dumps: BTreeMap<BuildId, Vec<usize>>,
-    /// Each index, as a position in [`Indexes`], and the program's position in it.
-    pub indexed: Vec<(usize, usize)>,
+    /// Each index that has the program, and the program's position in it.
+    pub indexed: Vec<(&'a InputIndex<'a>, usize)>,
     /// Whether the LLVM profiles go here.
     pub profiles: bool,
 }
 
-/// The indexes among the inputs, each with its position there.
-pub(super) struct Indexes<'a> {
-    pub inputs: Vec<usize>,
-    pub opened: Vec<(&'a IndexFile, Index<'a>)>,
-    pub runs: IndexedRuns,
+/// An index among the inputs.
+pub(super) struct InputIndex<'a> {
+    pub input: usize,
+    pub file: &'a IndexFile,
+    pub index: Index<'a>,
+    /// Whether another index holds all its runs, so that it adds nothing.
+    pub is_contained: bool,
 }
 
-/// Maps the sound indexes. Those that cannot be are marked bad.
+/// Maps the sound indexes, and marks as bad those that cannot be mapped.
 pub(super) fn map_indexes(files: &mut [InputFile]) -> Vec<(usize, IndexFile)> {
-    let indexes =
-        files.par_iter_mut().enumerate().filter(|(_, file)| file.is_sound(InputKind::Index));
     let open = |(input, file): (usize, &mut InputFile)| {
-        let opened = IndexFile::open(&file.path);
-        Some((input, opened.map_err(|error| file.fate = Fate::Skipped(error.into())).ok()?))
+        let opened = file.is_sound(InputKind::Index).then(|| IndexFile::open(&file.path))?;
+        Some((input, opened.map_err(|error| file.skip(error)).ok()?))
     };
-    indexes.filter_map(open).collect()
+    files.par_iter_mut().enumerate().filter_map(open).collect()
 }
 
-impl<'a> Indexes<'a> {
-    /// Reads their runs, and refuses overlaps.
-    pub fn open(
-        mapped: &'a [(usize, IndexFile)],
-        files: &mut [InputFile],
-    ) -> Result<Self, MergeError> {
-        let (mut inputs, mut opened, mut parts) = (Vec::new(), Vec::new(), Vec::new());
-        for (input, file) in mapped {
-            match read_runs(file, files[*input].weight) {
-                Ok((index, part)) => {
-                    inputs.push(*input);
-                    opened.push((file, index));
-                    parts.push(part);
-                }
-                Err(error) => files[*input].fate = Fate::Skipped(error.into()),
+/// Opens the mapped indexes, and claims their runs.
+pub(super) fn open_indexes<'a>(
+    mapped: &'a [(usize, IndexFile)],
+    files: &mut [InputFile],
+    ledger: &mut RunLedger,
+) -> Result<Vec<InputIndex<'a>>, MergeError> {
+    let (mut indexes, mut claims) = (Vec::new(), Vec::new());
+    for &(input, ref file) in mapped {
+        match read_runs(input, file, files[input].weight) {
+            Ok((index, runs)) => {
+                claims.push((runs, index.checksum()));
+                indexes.push(InputIndex { input, file, index, is_contained: false });
             }
+            Err(error) => files[input].skip(error),
         }
-        let runs = IndexedRuns::resolve(parts).map_err(|Overlap { parts, cause }| {
-            let [first, second] = parts.map(|part| files[inputs[part]].path.clone());
-            MergeError::Conflict(first, second, cause)
-        })?;
-        Ok(Self { inputs, opened, runs })
     }
-
-    /// The positions of those that no other contains.
-    pub fn contributing(&self) -> impl Iterator<Item = usize> {
-        (0..self.opened.len()).filter(|&part| !self.runs.is_contained(part))
-    }
+    let contained = ledger.claim_indexes(claims).map_err(|it| MergeError::conflict(files, it))?;
+    indexes.iter_mut().for_each(|it| it.is_contained = contained.contains(&it.input));
+    Ok(indexes)
 }
 
-fn read_runs(file: &IndexFile, weight: u64) -> Result<(Index<'_>, Part), IndexFileError> {
-    let index = file.index()?;
-    let mut runs = Vec::new();
+fn read_runs(
+    input: usize,
+    file: &IndexFile,
+    weight: u64,
+) -> Result<(Index<'_>, Vec<Claim>), IndexFileError> {
+    let (index, mut claims) = (file.index()?, Vec::new());
     for (position, program) in index.programs().iter().enumerate() {
-        let weigh = |run: Run| (program.name.clone(), run.weighted(weight));
-        runs.extend(index.runs(position)?.into_iter().map(weigh));
+        let runs = index.runs(position)?.into_iter();
+        claims.extend(runs.map(|run| Claim::new(input, &program.name, run.weighted(weight), true)));
     }
-    let checksum = index.checksum();
-    Ok((index, Part { runs, checksum }))
+    Ok((index, claims))
 }
 
-/// Each program's sources, by name.
-pub(super) fn plan(
+/// Sorts the inputs by the name of their program.
+pub(super) fn plan<'a>(
     files: &[InputFile],
-    indexes: &Indexes,
+    indexes: &'a [InputIndex],
     naming: &Naming,
     binaries: &Binaries,
-) -> BTreeMap<String, Sources> {
+) -> BTreeMap<String, ProgramInputs<'a>> {
     let mut by_build = BTreeMap::<&BuildId, Vec<usize>>::new();
     for (input, file) in
         files.iter().enumerate().filter(|(_, file)| file.is_sound(InputKind::Dumps))
     {
         file.builds.iter().for_each(|build| by_build.entry(build).or_default().push(input));
     }
-    let mut programs = BTreeMap::<String, Sources>::new();
+    let mut programs = BTreeMap::<String, ProgramInputs>::new();
     for (build, mut inputs) in by_build {
         inputs.sort_by_key(|&input| Reverse(files[input].size));
         let sources = programs.entry(naming.program(build, binaries)).or_default();
         sources.dumps.insert(build.clone(), inputs);
     }
-    for part in indexes.contributing() {
-        for (position, program) in indexes.opened[part].1.programs().iter().enumerate() {
+    for part in indexes.iter().filter(|it| !it.is_contained) {
+        for (position, program) in part.index.programs().iter().enumerate() {
             programs.entry(program.name.clone()).or_default().indexed.push((part, position));
         }
     }
@@ -114,16 +106,16 @@ pub(super) fn plan(
 }
 
 /// The programs that LLVM profiles could belong to: the given name, else those of the dumps beside
-/// them, else those of the indexes. Only if there is exactly one do they have a home.
+/// them, else those of the indexes. The profiles can be merged only if there is just one.
 pub(super) fn homes_for_profiles(
     files: &[InputFile],
-    indexes: &Indexes,
+    indexes: &[InputIndex],
     naming: &Naming,
     binaries: &Binaries,
 ) -> Vec<String> {
     let dumps = files.iter().filter(|file| file.is_sound(InputKind::Dumps));
     let builds: BTreeSet<_> = dumps.flat_map(|file| &file.builds).collect();
-    let indexed = indexes.opened.iter().flat_map(|(_, index)| index.programs());
+    let indexed = indexes.iter().flat_map(|it| it.index.programs());
     let candidates: [BTreeSet<String>; 4] = [
         naming.name.iter().cloned().collect(),
         builds.into_iter().map(|build| naming.program(build, binaries)).collect(),

@@ -3,20 +3,21 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use memfleet_ingest::{Contents, InputError, Ledger as _, Phase};
+use memfleet_ingest::{FoldListener, InputError, Mapped, Phase};
 use memfleet_memprof::{Profile, indexed, yaml};
 use memfleet_merge::ProgramBuilder;
 use memfleet_model::{Run, profile_id};
 use rayon::prelude::*;
 
-use super::ledger::Ledger;
-use super::{Merge, MergeError};
-use crate::survey::refused_counters;
-use crate::{Cause, CauseCode, Fate, InputFile, InputKind};
+use super::intake::Intake;
+use super::outcome::MergeError;
+use super::request::Merge;
+use crate::survey::{path_of, refused_counters};
+use crate::{Cause, CauseCode, InputFile, InputKind};
 
 /// Reads an indexed or YAML profile. The error does not name the file.
 pub fn read_profile(path: &Path) -> Result<Profile, Cause> {
-    let contents = Contents::open(path)?;
+    let contents = Mapped::decompressed(path)?;
     let profile = match contents.starts_with(&indexed::MAGIC) {
         true => indexed::read(&contents).map_err(|error| CauseCode::Invalid.with(error)),
         false => yaml::read(&contents).map_err(|error| CauseCode::Invalid.with(error)),
@@ -48,10 +49,10 @@ impl<'a> Profiles<'a> {
         self.inputs.is_empty()
     }
 
-    pub fn add_to(&mut self, builder: &mut ProgramBuilder, ledger: &mut Ledger) {
+    pub fn add_to(&mut self, builder: &mut ProgramBuilder, intake: &mut Intake) {
         let timings = self.merge.timings();
-        self.for_each(ledger, |ledger, input, profile, run| {
-            if ledger.claim(input, run) {
+        self.for_each(intake, |intake, input, profile, run| {
+            if intake.claim(input, run) {
                 let _summing = timings.start(Phase::Sum);
                 builder.add_profile(profile, run);
             }
@@ -62,31 +63,30 @@ impl<'a> Profiles<'a> {
     pub fn refuse_unless_indexed(
         &mut self,
         programs: Vec<String>,
-        ledger: &mut Ledger,
+        intake: &mut Intake,
     ) -> Result<(), MergeError> {
         let mut homeless = None;
-        ledger.program = Default::default();
-        self.for_each(ledger, |ledger, input, _, run| {
-            if ledger.is_indexed(run.id) {
-                ledger.claim(input, run);
+        intake.program = Default::default();
+        self.for_each(intake, |intake, input, _, run| {
+            if intake.ledger.is_indexed(run.id) {
+                intake.claim(input, run);
             } else {
-                let path = ledger.files.get(input).map(|file| file.path.clone());
-                homeless.get_or_insert(path.unwrap_or("a profile in memory".into()));
+                homeless.get_or_insert(path_of(intake.files, input));
             }
         });
         homeless.map_or(Ok(()), |path| Err(MergeError::WhichProgram(path, programs)))
     }
 
-    /// Reads as many at a time as there are threads, and visits the sound ones.
+    /// Reads one profile per thread at a time, and visits the sound ones.
     fn for_each(
         &mut self,
-        ledger: &mut Ledger,
-        mut visit: impl FnMut(&mut Ledger, usize, &Profile, &Run),
+        intake: &mut Intake,
+        mut visit: impl FnMut(&mut Intake, usize, &Profile, &Run),
     ) {
         let merge = self.merge;
         for inputs in self.inputs.chunks(rayon::current_num_threads()) {
             let reading = merge.timings().start(Phase::Read);
-            let files = &*ledger.files;
+            let files = &*intake.files;
             let read = |&input: &usize| match files.get(input) {
                 Some(file) => read_profile(&file.path).map(|it| (Cow::Owned(it), file.weight)),
                 None => Ok((Cow::Borrowed(&merge.profiles[input - files.len()]), 1)),
@@ -95,19 +95,19 @@ impl<'a> Profiles<'a> {
             drop(reading);
             for (&input, profile) in inputs.iter().zip(read) {
                 let counts =
-                    |profile: &Profile| profile.has_pgo_counters() && input < ledger.files.len();
+                    |profile: &Profile| profile.has_pgo_counters() && input < intake.files.len();
                 match profile {
-                    Err(cause) => ledger.skip(input, Fate::Skipped(cause)),
+                    Err(cause) => intake.files[input].skip(cause),
                     Ok((profile, _)) if counts(&profile) && merge.refuse_counters => {
-                        ledger.skip(input, refused_counters());
+                        intake.files[input].skip(refused_counters());
                     }
                     Ok((profile, weight)) => {
                         self.with_counters.extend(counts(&profile).then_some(input));
                         let run = Run { id: profile_id(&profile), weight, process: None };
-                        visit(ledger, input, &profile, &run);
+                        visit(intake, input, &profile, &run);
                     }
                 }
-                ledger.finish(input);
+                intake.finish(input);
             }
         }
     }

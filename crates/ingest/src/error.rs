@@ -4,8 +4,6 @@ use std::io;
 
 use memfleet_memprof::raw::RawError;
 
-use crate::BinaryError;
-
 /// What is wrong with one file. Whoever reports it adds the file's name.
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
@@ -20,9 +18,6 @@ pub enum InputError {
         /// What is wrong with it.
         error: RawError,
     },
-    /// Its stacks cannot be symbolized.
-    #[error(transparent)]
-    Binary(#[from] BinaryError),
 }
 
 fn position(offset: u64) -> String {

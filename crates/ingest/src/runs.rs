@@ -90,12 +90,12 @@ impl<'a> RawRun<'a> {
         &self,
         offset: usize,
         dump: &Dump<'a>,
-        history: &mut Option<History<'a>>,
+        history: &mut Option<RunHistory<'a>>,
     ) -> Result<bool, InputError> {
         let history = match history {
             Some(history) => history,
             None => {
-                let history = history.insert(History::default());
+                let history = history.insert(RunHistory::default());
                 history.extend(self.first()).map_err(InputError::in_dump(self.dumps[0].0))?;
                 history
             }
@@ -106,12 +106,12 @@ impl<'a> RawRun<'a> {
 
 /// What the next dump of a run must agree with.
 #[derive(Default)]
-struct History<'a> {
+struct RunHistory<'a> {
     stacks: HashMap<u64, &'a [[u8; 8]]>,
     clock: u64,
 }
 
-impl<'a> History<'a> {
+impl<'a> RunHistory<'a> {
     /// Adds a dump, and says whether stack ids kept their stacks and time did not go back.
     fn extend(&mut self, dump: &Dump<'a>) -> Result<bool, RawError> {
         let mut clock = None;

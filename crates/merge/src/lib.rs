@@ -8,7 +8,6 @@ mod builder;
 mod format;
 mod ids;
 mod index;
-mod overlap;
 mod summary;
 mod tally;
 
@@ -19,6 +18,5 @@ pub use ids::{FrameId, LocationId};
 pub use index::Index;
 pub use index::program::{Call, Pages, Place, Program};
 pub use index::shard::{Shard, ShardNode};
-pub use overlap::{IndexedRun, IndexedRuns, Overlap, Part};
 pub use summary::ProgramSummary;
 pub use tally::{LiveBytes, Measurement};

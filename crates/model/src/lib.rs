@@ -15,5 +15,5 @@ pub use digest_map::DigestMap;
 pub use jagged::Jagged;
 pub use prefetch::{prefetch, prefetch_all};
 pub use profile_id::profile_id;
-pub use run::{Losses, ModuleLoss, NoFrameReason, Process, Run, RunConflict};
+pub use run::{Losses, ModuleLoss, NoFrameReason, Process, Run};
 pub use samples::{Allocator, Samples};

@@ -25,48 +25,6 @@ impl Run {
     pub fn dumps(&self) -> u32 {
         self.process.as_ref().map_or(0, |process| process.dumps)
     }
-
-    /// Checks that `copy`, which has the same id, adds nothing to this run of `program`.
-    /// `copy_program` is `None` if nothing says what the copy's program is called.
-    pub fn check_covers(
-        &self,
-        program: &str,
-        copy: &Self,
-        copy_program: Option<&str>,
-    ) -> Result<(), RunConflict> {
-        let content = |run: &Self| run.process.as_ref().map(|process| process.content);
-        if let Some(other) = copy_program.filter(|&other| other != program) {
-            Err(RunConflict::Names(self.id, program.to_owned(), other.to_owned()))
-        } else if self.weight != copy.weight {
-            Err(RunConflict::Weights(self.id, self.weight, copy.weight))
-        } else if self.dumps() < copy.dumps() {
-            Err(RunConflict::Longer(self.id, self.dumps(), copy.dumps()))
-        } else if self.dumps() == copy.dumps() && content(self) != content(copy) {
-            Err(RunConflict::Content(self.id))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-/// Why two copies of a run cannot be counted as one. It reads on from the names of their files.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum RunConflict {
-    /// They belong to different programs.
-    #[error("hold run {0} under two program names, {1:?} and {2:?}")]
-    Names(Digest, String, String),
-    /// They have different weights.
-    #[error("hold run {0} with two weights, {1} and {2}")]
-    Weights(Digest, u64, u64),
-    /// The first is already summed into an index, and the second goes on where it stops.
-    #[error(
-        "hold run {0} with {1} and with {2} dumps, and the shorter copy cannot be taken out of its \
-         index; merge again from the dumps"
-    )]
-    Longer(Digest, u32, u32),
-    /// Their later dumps differ.
-    #[error("hold run {0} with the same first dump and different later ones")]
-    Content(Digest),
 }
 
 /// What a run's dumps say about its process.

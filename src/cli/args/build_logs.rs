@@ -9,7 +9,7 @@ use memfleet::memprof::build_log::LogTally;
 use memfleet::report::analysis::Selection;
 use memfleet::report::logged;
 use memfleet::report::views::BuildLogs;
-use memfleet_ingest::Contents;
+use memfleet_ingest::Mapped;
 
 use super::program_files::{resolve, split};
 
@@ -42,8 +42,11 @@ pub fn read(
 
 fn read_file(path: &Path) -> Result<LogTally> {
     // A build may be piped in as it runs.
-    let contents =
-        if path.is_file() { Contents::open(path)? } else { Contents::Owned(std::fs::read(path)?) };
+    let contents = if path.is_file() {
+        Mapped::decompressed(path)?
+    } else {
+        Mapped::from(std::fs::read(path)?)
+    };
     let tally = logged::read(&contents);
     contents.verify()?;
     Ok(tally)

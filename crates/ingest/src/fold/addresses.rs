@@ -19,20 +19,20 @@ pub(super) type RawStack<'a> = (&'a AddressSpace, &'a [[u8; 8]]);
 
 /// What an address turned out to be.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Meaning {
+pub(super) enum AddressKind {
     Call(CallId),
     Runtime {
         operator_new: bool,
     },
-    Blind(NoFrameReason),
+    NoFrames(NoFrameReason),
     /// Its module's files are unusable, which makes every run that needs it bad.
     Failed,
 }
 
 pub(super) struct Symbolized {
     pub module: ModuleId,
-    pub meaning: Meaning,
-    /// The [`CallTraits`] that its places in stacks give it.
+    pub kind: AddressKind,
+    /// The [`CallTraits`] that follow from being innermost in a stack, or further out.
     roles: AtomicU64,
 }
 
@@ -52,8 +52,8 @@ pub(super) struct Addresses<'b> {
     symbolized: Vec<Symbolized>,
 }
 
-/// Stacks as numbers of addresses. Those not seen before are numbered on from the known ones, within
-/// this batch only, until [`Addresses::learn`] has entered them.
+/// A batch of stacks with each address replaced by its number. New addresses have numbers from
+/// `first_unknown` up, which hold only in this batch, until [`Addresses::learn`] renumbers them.
 pub(super) struct Numbered {
     pub stacks: Jagged<u32>,
     first_unknown: u32,
@@ -75,7 +75,7 @@ impl<'b> Addresses<'b> {
         &self.symbolized[id as usize]
     }
 
-    /// Why a module that is [`Meaning::Failed`], or blind for `cause`, makes a run bad.
+    /// The error for a run whose module is [`AddressKind::Failed`], or has no frames for `cause`.
     pub fn error(&self, module: ModuleId, cause: Option<NoFrameReason>) -> Option<BinaryError> {
         match &self.builds[&module] {
             Ok(build) => Some(build.as_ref().ok()?.explain(cause?)),
@@ -117,9 +117,9 @@ impl<'b> Addresses<'b> {
         self.ids.extend(new.iter().copied().zip(self.ids.len() as u32..));
         for addresses in new.chunk_by(|a, b| a.module() == b.module()) {
             let module = addresses[0].module();
-            let meanings = self.resolve(module, addresses, modules, builder);
-            let entry = |meaning| Symbolized { module, meaning, roles: AtomicU64::new(0) };
-            self.symbolized.extend(meanings.into_iter().map(entry));
+            let kinds = self.resolve(module, addresses, modules, builder);
+            let entry = |kind| Symbolized { module, kind, roles: AtomicU64::new(0) };
+            self.symbolized.extend(kinds.into_iter().map(entry));
         }
         batches.par_iter_mut().with_max_len(1).filter(|batch| !batch.unknown.is_empty()).for_each(
             |batch| {
@@ -137,7 +137,7 @@ impl<'b> Addresses<'b> {
         addresses: &[Address],
         modules: &Modules,
         builder: &mut ProgramBuilder,
-    ) -> Vec<Meaning> {
+    ) -> Vec<AddressKind> {
         let opened = match self.builds.entry(module) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -147,28 +147,28 @@ impl<'b> Addresses<'b> {
         let in_file: Vec<_> = addresses.iter().map(|address| address.in_file()).collect();
         let resolved = match opened {
             Ok(Ok(build)) => build.resolve(&in_file),
-            Ok(Err(cause)) => return vec![Meaning::Blind(*cause); addresses.len()],
+            Ok(Err(cause)) => return vec![AddressKind::NoFrames(*cause); addresses.len()],
             Err(error) => Err(error.clone()),
         };
-        let meaning = |resolved| match resolved {
+        let kind = |resolved| match resolved {
             Resolved::Call { frames, traits } => {
                 let call = builder.add_call(&frames);
                 builder.add_traits(call, traits);
-                Meaning::Call(call)
+                AddressKind::Call(call)
             }
-            Resolved::Runtime { operator_new } => Meaning::Runtime { operator_new },
-            Resolved::Blind(cause) => Meaning::Blind(cause),
+            Resolved::Runtime { operator_new } => AddressKind::Runtime { operator_new },
+            Resolved::Blind(cause) => AddressKind::NoFrames(cause),
         };
-        resolved.map(|all| all.into_iter().map(meaning).collect()).unwrap_or_else(|error| {
+        resolved.map(|all| all.into_iter().map(kind).collect()).unwrap_or_else(|error| {
             *opened = Err(error);
-            vec![Meaning::Failed; addresses.len()]
+            vec![AddressKind::Failed; addresses.len()]
         })
     }
 
     /// Tells `builder` which calls are call sites.
     pub fn add_roles(&self, builder: &mut ProgramBuilder) {
-        for Symbolized { meaning, roles, .. } in &self.symbolized {
-            if let Meaning::Call(call) = meaning {
+        for Symbolized { kind, roles, .. } in &self.symbolized {
+            if let AddressKind::Call(call) = kind {
                 builder.add_traits(*call, CallTraits::from_bits_truncate(roles.load(Relaxed)));
             }
         }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::read::ReadDump;
 use super::rebase::Modules;
 use super::repeats::forget_repeated_misses;
-use crate::{Contents, InputError, RawRun};
+use crate::{InputError, Mapped, RawRun};
 
 /// A run of a sound file.
 pub(super) struct ReadRun<'a> {
@@ -20,19 +20,19 @@ pub(super) struct ReadRun<'a> {
 }
 
 pub(super) struct OpenFile {
-    contents: Contents,
+    contents: Mapped,
     /// The hash of its first dump, if that is mapped in and hashed already.
     first_dump: Option<Digest>,
 }
 
 impl OpenFile {
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        Ok(Self { contents: Contents::open(path)?, first_dump: None })
+        Ok(Self { contents: Mapped::decompressed(path)?, first_dump: None })
     }
 
     /// Also does the work that needs no table, so that it can be done before the file's turn.
     pub fn prepare(path: &Path) -> Result<Self, InputError> {
-        let contents = Contents::open(path)?;
+        let contents = Mapped::decompressed(path)?;
         let first_dump = Dump::parse(&contents).ok().map(|dump| {
             contents.populate(dump.bytes);
             Digest::of_file(dump.bytes)

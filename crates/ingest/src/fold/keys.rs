@@ -41,7 +41,7 @@ pub(super) fn keys(
     Some(records.iter().zip(ends).map(key).collect())
 }
 
-/// The words of all stacks, and where each stack's end.
+/// The words of all stacks, and where each stack ends.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+avx512bw", "x86_64+avx2"))]
 fn rebase_stacks(records: &[RawRecord], space: &AddressSpace) -> Option<(Vec<u32>, Vec<usize>)> {
     let pcs: usize = records.iter().map(|record| record.pcs.len()).sum();

@@ -4,13 +4,13 @@ use memfleet_model::{Losses, ModuleLoss};
 
 use super::rebase::Modules;
 use super::samples::RunSamples;
-use super::shape::{BlindSpot, Shape};
+use super::stack_loss::{FramelessCode, StackLoss};
 use crate::Binaries;
 
 /// Weighted sums over the runs that were folded.
 #[derive(Default)]
 pub(super) struct LossTally {
-    bytes_by_shape: Vec<Option<u128>>,
+    bytes_by_loss: Vec<Option<u128>>,
     losses: Losses,
 }
 
@@ -19,27 +19,33 @@ impl LossTally {
         let add = |sum: &mut u128, bytes: u128| {
             *sum = sum.saturating_add(bytes.saturating_mul(samples.run.weight.into()));
         };
-        self.bytes_by_shape.resize(samples.bytes_by_shape.len(), None);
-        for (sum, bytes) in self.bytes_by_shape.iter_mut().zip(&samples.bytes_by_shape) {
+        self.bytes_by_loss.resize(samples.bytes_by_loss.len(), None);
+        for (sum, bytes) in self.bytes_by_loss.iter_mut().zip(&samples.bytes_by_loss) {
             bytes.iter().for_each(|&bytes| add(sum.get_or_insert(0), bytes));
         }
         add(&mut self.losses.depth_cut_bytes, samples.depth_cut_bytes);
         add(&mut self.losses.possibly_recounted_bytes, samples.possibly_recounted_bytes);
     }
 
-    pub fn finish(mut self, shapes: &[Shape], modules: &Modules, binaries: &Binaries) -> Losses {
-        let loss = |(module, cause): BlindSpot, unattributed_bytes, incomplete_bytes| {
+    pub fn finish(
+        mut self,
+        losses: &[StackLoss],
+        modules: &Modules,
+        binaries: &Binaries,
+    ) -> Losses {
+        let charge = |(module, cause): FramelessCode, unattributed_bytes, incomplete_bytes| {
             let build = modules.build(module);
             let name = binaries.name(&build).map(String::from);
             ModuleLoss { build, cause, name, unattributed_bytes, incomplete_bytes }
         };
-        for (shape, bytes) in shapes.iter().zip(self.bytes_by_shape) {
+        for (loss, bytes) in losses.iter().zip(self.bytes_by_loss) {
             let Some(bytes) = bytes else { continue };
-            match shape.unattributed {
-                Some(spot) => self.losses.add_module(&loss(spot, bytes, 0)),
-                None => {
-                    shape.missing.iter().for_each(|&it| self.losses.add_module(&loss(it, 0, bytes)))
-                }
+            match loss.unattributed {
+                Some(spot) => self.losses.add_module(&charge(spot, bytes, 0)),
+                None => loss
+                    .missing
+                    .iter()
+                    .for_each(|&it| self.losses.add_module(&charge(it, 0, bytes))),
             }
         }
         self.losses

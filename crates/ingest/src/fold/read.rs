@@ -11,7 +11,7 @@ use super::keys::keys;
 use super::rebase::{AddressSpace, Modules};
 
 /// RawRecords that one thread takes from a dump at a time. They stay in its cache while it works.
-const PIECE_ENTRIES: usize = 512;
+const CHUNK_RECORDS: usize = 512;
 
 /// The MIB section is fetched this far ahead, so that cutting off the next records finds it cached.
 const FETCH_AHEAD: usize = 96 << 10;
@@ -27,9 +27,9 @@ pub(super) struct Hit {
 }
 
 /// A record whose stack was not in the table.
-pub(super) struct Miss<'a> {
+pub(super) struct MissedStack<'a> {
     pub key: Digest,
-    /// The record's position in its piece.
+    /// The record's position in its chunk.
     pub hit: u32,
     /// Set when the stack is entered.
     pub stack: u32,
@@ -37,9 +37,9 @@ pub(super) struct Miss<'a> {
 }
 
 /// Some records of a dump.
-pub(super) struct Piece<'a> {
+pub(super) struct RecordChunk<'a> {
     pub hits: Vec<Hit>,
-    pub misses: Vec<Miss<'a>>,
+    pub misses: Vec<MissedStack<'a>>,
     /// The least non-zero `AllocTimestamp`.
     first_allocation: u32,
     /// The greatest `DeallocTimestamp`.
@@ -51,52 +51,53 @@ pub(super) struct ReadDump<'a> {
     pub dump: Dump<'a>,
     pub space: AddressSpace,
     /// In no particular order.
-    pub pieces: Vec<Piece<'a>>,
+    pub chunks: Vec<RecordChunk<'a>>,
 }
 
 impl<'a> ReadDump<'a> {
     pub fn new(dump: Dump<'a>, modules: &Modules, table: &DigestMap) -> Result<Self, RawError> {
         let space = modules.address_space(&dump)?;
         let records = dump.records()?;
-        let pieces = (0..records.left().div_ceil(PIECE_ENTRIES)).into_par_iter();
+        let chunks = (0..records.left().div_ceil(CHUNK_RECORDS)).into_par_iter();
         // RawRecords vary in length, so they are cut off in turn. The longer work on them is parallel.
         let records = Mutex::new(records);
-        let pieces = pieces.map(|_| Piece::new(&take_piece(&records)?, dump.bytes, &space, table));
-        Ok(Self { pieces: pieces.collect::<Result<_, _>>()?, dump, space })
+        let chunks =
+            chunks.map(|_| RecordChunk::new(&take_chunk(&records)?, dump.bytes, &space, table));
+        Ok(Self { chunks: chunks.collect::<Result<_, _>>()?, dump, space })
     }
 
     /// Completes the hits that missed, once their stacks are entered.
     pub fn settle_misses(&mut self) {
-        for Piece { hits, misses, .. } in &mut self.pieces {
+        for RecordChunk { hits, misses, .. } in &mut self.chunks {
             std::mem::take(misses).iter().for_each(|it| hits[it.hit as usize].stack = it.stack);
         }
     }
 
     pub fn hits(&self) -> impl Iterator<Item = &Hit> + Clone {
-        self.pieces.iter().flat_map(|piece| &piece.hits)
+        self.chunks.iter().flat_map(|chunk| &chunk.hits)
     }
 
     /// The earliest allocation that has a time, in milliseconds.
     pub fn first_allocation(&self) -> Option<u32> {
-        self.pieces.iter().map(|piece| piece.first_allocation).filter(|&it| it != u32::MAX).min()
+        self.chunks.iter().map(|chunk| chunk.first_allocation).filter(|&it| it != u32::MAX).min()
     }
 
     /// When the dump was written, in milliseconds: live blocks count as freed then.
     pub fn clock(&self) -> u32 {
-        self.pieces.iter().map(|piece| piece.clock).max().unwrap_or(0)
+        self.chunks.iter().map(|chunk| chunk.clock).max().unwrap_or(0)
     }
 }
 
-fn take_piece<'a>(records: &Mutex<RawRecords<'a>>) -> Result<Vec<RawRecord<'a>>, RawError> {
+fn take_chunk<'a>(records: &Mutex<RawRecords<'a>>) -> Result<Vec<RawRecord<'a>>, RawError> {
     let mut records = records.lock().expect("no panic holds this lock");
-    let mut piece = Vec::with_capacity(PIECE_ENTRIES.min(records.left()));
-    for record in records.by_ref().take(PIECE_ENTRIES) {
-        piece.push(record?);
+    let mut chunk = Vec::with_capacity(CHUNK_RECORDS.min(records.left()));
+    for record in records.by_ref().take(CHUNK_RECORDS) {
+        chunk.push(record?);
     }
-    Ok(piece)
+    Ok(chunk)
 }
 
-impl<'a> Piece<'a> {
+impl<'a> RecordChunk<'a> {
     fn new(
         records: &[RawRecord<'a>],
         dump: &[u8],
@@ -109,20 +110,25 @@ impl<'a> Piece<'a> {
         });
         let keys = keys.ok_or(RawError::Damaged("a stack is filled with zeros"))?;
         let hits = Vec::with_capacity(records.len());
-        let mut piece = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
+        let mut chunk = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
         for (&RawRecord { mib, mib_offset, pcs, .. }, &key) in records.iter().zip(&keys) {
             let stack = table.get(key).unwrap_or_else(|| {
-                piece.misses.push(Miss { key, hit: piece.hits.len() as u32, stack: u32::MAX, pcs });
+                chunk.misses.push(MissedStack {
+                    key,
+                    hit: chunk.hits.len() as u32,
+                    stack: u32::MAX,
+                    pcs,
+                });
                 u32::MAX
             });
             let bytes = mib.get(Field::TotalSize);
-            piece.hits.push(Hit { bytes, stack, mib_offset, depth: pcs.len() as u32 });
+            chunk.hits.push(Hit { bytes, stack, mib_offset, depth: pcs.len() as u32 });
             let allocated = mib.get(Field::AllocTimestamp) as u32;
             if allocated != 0 {
-                piece.first_allocation = piece.first_allocation.min(allocated);
+                chunk.first_allocation = chunk.first_allocation.min(allocated);
             }
-            piece.clock = piece.clock.max(mib.get(Field::DeallocTimestamp) as u32);
+            chunk.clock = chunk.clock.max(mib.get(Field::DeallocTimestamp) as u32);
         }
-        Ok(piece)
+        Ok(chunk)
     }
 }

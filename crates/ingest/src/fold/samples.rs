@@ -6,17 +6,17 @@ use memfleet_model::{Allocator, ContextId, Run, Samples, prefetch};
 
 use super::read::{Hit, ReadDump};
 use super::repeats::Corrected;
-use super::stacks::Stacks;
+use super::stacks::StackTable;
 
 const ALLOCATORS: [Allocator; 3] = [Allocator::Hintable, Allocator::Malloc, Allocator::Foreign];
 
 pub(super) struct RunSamples<'a> {
     pub run: Run,
-    /// A key is twice a MIB's offset, which is even, plus the position in [`ALLOCATORS`].
+    /// A key is twice a MIB's even offset plus its allocator's position in [`ALLOCATORS`].
     keys: Vec<(ContextId, u32)>,
     store: Store<'a>,
-    /// The bytes under each shape of stack that occurs, before weighting.
-    pub bytes_by_shape: Vec<Option<u128>>,
+    /// The unweighted bytes of the stacks with each `StackLoss`, if the run has any such stack.
+    pub bytes_by_loss: Vec<Option<u128>>,
     pub depth_cut_bytes: u128,
     pub possibly_recounted_bytes: u128,
 }
@@ -29,18 +29,18 @@ enum Store<'a> {
 }
 
 impl<'a> RunSamples<'a> {
-    pub fn new(run: Run, mut dumps: Vec<ReadDump<'a>>, stacks: &Stacks) -> Self {
+    pub fn new(run: Run, mut dumps: Vec<ReadDump<'a>>, stacks: &StackTable) -> Self {
         dumps.iter_mut().for_each(ReadDump::settle_misses);
         let mut samples = Self {
             run,
-            keys: Vec::with_capacity(dumps[0].pieces.iter().map(|it| it.hits.len()).sum()),
+            keys: Vec::with_capacity(dumps[0].chunks.iter().map(|it| it.hits.len()).sum()),
             store: Store::Corrected(Vec::new()),
-            bytes_by_shape: vec![None; stacks.shapes.list.len()],
+            bytes_by_loss: vec![None; stacks.losses.list.len()],
             depth_cut_bytes: 0,
             possibly_recounted_bytes: 0,
         };
         if let [only] = dumps.as_slice() {
-            samples.list(only.pieces.iter().map(|piece| &*piece.hits), stacks);
+            samples.list(only.chunks.iter().map(|chunk| &*chunk.hits), stacks);
             samples.store = Store::Dump(dumps.remove(0).dump);
         } else {
             let corrected = Corrected::of(&dumps);
@@ -51,30 +51,31 @@ impl<'a> RunSamples<'a> {
         samples
     }
 
-    fn list<'h>(&mut self, pieces: impl Iterator<Item = &'h [Hit]>, stacks: &Stacks) {
-        // A dump does not say its depth limit. Its deepest stacks are at it if any is open-ended.
+    fn list<'h>(&mut self, chunks: impl Iterator<Item = &'h [Hit]>, stacks: &StackTable) {
+        // A dump does not record `malloc_context_size`. If one of its deepest stacks ends inside the
+        // program and not in start-up code, all stacks of that depth are taken to be cut by the limit.
         let (mut deepest, mut deepest_bytes, mut is_cut) = (0, 0, false);
         // Gathering in a loop of its own lets the cache misses overlap.
         let gather =
             |hits: &[Hit]| Vec::from_iter(hits.iter().map(|it| stacks.known[it.stack as usize]));
-        pieces.flat_map(|hits| hits.iter().zip(gather(hits))).for_each(|(hit, known)| {
-            let shape = &stacks.shapes.list[known.shape as usize];
-            *self.bytes_by_shape[known.shape as usize].get_or_insert(0) += u128::from(hit.bytes);
-            if shape.unattributed.is_none() {
-                self.keys.push((known.context, hit.mib_offset << 1 | shape.allocator as u32));
+        chunks.flat_map(|hits| hits.iter().zip(gather(hits))).for_each(|(hit, known)| {
+            let loss = &stacks.losses.list[known.loss as usize];
+            *self.bytes_by_loss[known.loss as usize].get_or_insert(0) += u128::from(hit.bytes);
+            if loss.unattributed.is_none() {
+                self.keys.push((known.context, hit.mib_offset << 1 | loss.allocator as u32));
             }
             if hit.depth > deepest {
                 (deepest, deepest_bytes, is_cut) = (hit.depth, 0, false);
             }
             if hit.depth == deepest {
                 deepest_bytes += u128::from(hit.bytes);
-                is_cut |= shape.open_ended;
+                is_cut |= loss.open_ended;
             }
         });
         radsort::sort_by_key(&mut self.keys, |(context, _)| context.0);
         self.depth_cut_bytes = if is_cut { deepest_bytes } else { 0 };
         if let Some(process) = &mut self.run.process {
-            process.bytes = self.bytes_by_shape.iter().flatten().sum();
+            process.bytes = self.bytes_by_loss.iter().flatten().sum();
         }
     }
 }

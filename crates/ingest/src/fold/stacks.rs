@@ -8,45 +8,45 @@ use rayon::prelude::*;
 use super::addresses::{Addresses, Numbered, RawStack};
 use super::read::ReadDump;
 use super::rebase::Modules;
-use super::shape::Shape;
+use super::stack_loss::StackLoss;
 
 const BATCH_STACKS: usize = 2048;
 
 /// What a rebased stack stands for.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Known {
-    /// Meaningless if its shape is unattributed.
+pub(super) struct KnownStack {
+    /// This is meaningless if the stack has no frame.
     pub context: ContextId,
-    pub shape: u32,
+    pub loss: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Stacks {
+pub(super) struct StackTable {
     /// From the hash of a rebased stack to its position in `known`.
     pub table: DigestMap,
-    pub known: Vec<Known>,
-    pub shapes: Interned,
+    pub known: Vec<KnownStack>,
+    pub losses: LossTable,
 }
 
-/// Shapes, each once.
+/// Numbers the distinct stack losses.
 #[derive(Default)]
-pub(super) struct Interned {
-    pub list: Vec<Shape>,
-    ids: HashMap<Shape, u32>,
+pub(super) struct LossTable {
+    pub list: Vec<StackLoss>,
+    ids: HashMap<StackLoss, u32>,
 }
 
-impl Interned {
+impl LossTable {
     #[inline]
-    fn id(&mut self, shape: &Shape) -> u32 {
-        self.ids.get(shape).copied().unwrap_or_else(|| {
-            self.ids.insert(shape.clone(), self.list.len() as u32);
-            self.list.push(shape.clone());
+    fn id(&mut self, loss: &StackLoss) -> u32 {
+        self.ids.get(loss).copied().unwrap_or_else(|| {
+            self.ids.insert(loss.clone(), self.list.len() as u32);
+            self.list.push(loss.clone());
             self.list.len() as u32 - 1
         })
     }
 }
 
-impl Stacks {
+impl StackTable {
     /// Enters the stacks that `dumps` missed, and tells each miss its stack.
     pub fn learn<'d, 'a: 'd>(
         &mut self,
@@ -61,17 +61,17 @@ impl Stacks {
             .map(|stacks| addresses.number(stacks))
             .collect();
         addresses.learn(&mut batches, modules, builder);
-        let (steps, shapes): (Vec<_>, Vec<_>) =
+        let (steps, losses): (Vec<_>, Vec<_>) =
             batches.into_par_iter().with_max_len(1).map(|batch| trace(&batch, addresses)).unzip();
         let mut contexts = builder.add_stacks(steps).into_iter();
-        for (distinct, shape_of_stack) in shapes {
-            let ids: Vec<_> = distinct.list.iter().map(|shape| self.shapes.id(shape)).collect();
-            self.known.extend(shape_of_stack.into_iter().map(|local| Known {
+        for (distinct, loss_of_stack) in losses {
+            let ids: Vec<_> = distinct.list.iter().map(|loss| self.losses.id(loss)).collect();
+            self.known.extend(loss_of_stack.into_iter().map(|local| KnownStack {
                 context: match distinct.list[local as usize].unattributed {
                     None => contexts.next().expect("each stack with steps has a context"),
                     Some(_) => ContextId(u32::MAX),
                 },
-                shape: ids[local as usize],
+                loss: ids[local as usize],
             }));
         }
     }
@@ -81,11 +81,11 @@ impl Stacks {
         dumps: impl Iterator<Item = &'d mut ReadDump<'a>>,
     ) -> Vec<RawStack<'d>> {
         let mut new = Vec::new();
-        for ReadDump { space, pieces, .. } in dumps {
-            self.table.reserve(pieces.iter().map(|piece| piece.misses.len()).sum());
-            for piece in pieces {
-                piece.misses.iter().for_each(|miss| self.table.prefetch(miss.key));
-                for miss in &mut piece.misses {
+        for ReadDump { space, chunks, .. } in dumps {
+            self.table.reserve(chunks.iter().map(|chunk| chunk.misses.len()).sum());
+            for chunk in chunks {
+                chunk.misses.iter().for_each(|miss| self.table.prefetch(miss.key));
+                for miss in &mut chunk.misses {
                     let next = (self.known.len() + new.len()) as u32;
                     miss.stack = self.table.get_or_insert(miss.key, next);
                     if miss.stack == next {
@@ -98,17 +98,18 @@ impl Stacks {
     }
 }
 
-/// The steps of the stacks that have any, and the shape of each stack among the batch's own.
-fn trace(batch: &Numbered, addresses: &Addresses) -> (Jagged<Step>, (Interned, Vec<u32>)) {
+/// Returns the steps of the stacks that have any, and each stack's loss as numbered in this batch.
+fn trace(batch: &Numbered, addresses: &Addresses) -> (Jagged<Step>, (LossTable, Vec<u32>)) {
     let mut traced = Jagged::with_capacity(batch.stacks.len(), batch.stacks.items().len());
-    let (mut distinct, mut shape, mut steps) = (Interned::default(), Shape::default(), Vec::new());
-    let shapes = batch.stacks.iter().map(|stack| {
-        shape.trace(stack, addresses, &mut steps);
+    let (mut distinct, mut loss, mut steps) =
+        (LossTable::default(), StackLoss::default(), Vec::new());
+    let losses = batch.stacks.iter().map(|stack| {
+        loss.trace(stack, addresses, &mut steps);
         if !steps.is_empty() {
             traced.push(steps.iter().copied());
         }
-        distinct.id(&shape)
+        distinct.id(&loss)
     });
-    let shapes = shapes.collect();
-    (traced, (distinct, shapes))
+    let losses = losses.collect();
+    (traced, (distinct, losses))
 }

@@ -14,7 +14,7 @@ const SWING: f64 = 2.5;
 
 /// A record's blocks, with times in milliseconds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Sighting {
+pub(super) struct MibSnapshot {
     /// The position of its dump in the run.
     dump: usize,
     blocks: f64,
@@ -30,7 +30,7 @@ pub(super) struct Sighting {
     last_seen: f64,
 }
 
-impl Sighting {
+impl MibSnapshot {
     pub fn new(mib: RawMib, dump: usize) -> Self {
         let get = |field| mib.get(field) as f64;
         Self {
@@ -48,10 +48,10 @@ impl Sighting {
     }
 }
 
-/// A dump stamps live blocks one after another, which can take seconds.
+/// When a dump was written. It stamps live blocks one after another, which can take seconds.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct DumpTime {
-    /// The last allocation that it lists.
+    /// The time of the last allocation that it lists, before which it cannot have started.
     pub earliest_start: f64,
     pub end: f64,
 }
@@ -67,19 +67,23 @@ pub(super) enum Repeats {
     Youngest(u64),
 }
 
-/// What each of a stack's `sightings`, from the second on, repeats of the one before.
+/// What each of a stack's `snapshots`, from the second on, repeats of the one before.
 pub(super) fn repeats<'a>(
-    sightings: &'a [Sighting],
+    snapshots: &'a [MibSnapshot],
     times: &'a [DumpTime],
 ) -> impl Iterator<Item = Repeats> + 'a {
-    let pair = |it: &[Sighting]| Pair { earlier: it[0], later: it[1], dumped: times[it[0].dump] };
-    let pairs = sightings.windows(2).map(pair);
-    let mut history = History {
+    let pair = |it: &[MibSnapshot]| SnapshotPair {
+        earlier: it[0],
+        later: it[1],
+        dumped: times[it[0].dump],
+    };
+    let pairs = snapshots.windows(2).map(pair);
+    let mut history = StackHistory {
         holds_batches: pairs.clone().any(|it| it.is_one_batch() && it.fewest() > 0.0),
-        first: sightings[0],
-        same_work: does_same_work(sightings),
-        rests_at_dumps: rests_at_dumps(sightings, times),
-        ..History::default()
+        first: snapshots[0],
+        same_work: does_same_work(snapshots),
+        rests_at_dumps: rests_at_dumps(snapshots, times),
+        ..StackHistory::default()
     };
     pairs.map(move |pair| {
         let found = pair.proven().unwrap_or_else(|| history.estimate(&pair));
@@ -95,39 +99,39 @@ pub(super) fn repeats<'a>(
 }
 
 /// Counts that stay level, or rise by equal steps, come from equal work between dumps.
-fn does_same_work(sightings: &[Sighting]) -> bool {
-    sightings.windows(3).any(|it| {
+fn does_same_work(snapshots: &[MibSnapshot]) -> bool {
+    snapshots.windows(3).any(|it| {
         it[2].dump == it[0].dump + 2 && it[2].blocks - it[1].blocks == it[1].blocks - it[0].blocks
     })
 }
 
 /// Whether a stack was once busy right up to a dump and yet had no block live, as the next one shows.
-fn rests_at_dumps(sightings: &[Sighting], times: &[DumpTime]) -> bool {
-    let next_dumps = sightings[1..].iter().map(|it| it.dump).chain([times.len()]);
-    let mut with_next = sightings.iter().zip(next_dumps);
+fn rests_at_dumps(snapshots: &[MibSnapshot], times: &[DumpTime]) -> bool {
+    let next_dumps = snapshots[1..].iter().map(|it| it.dump).chain([times.len()]);
+    let mut with_next = snapshots.iter().zip(next_dumps);
     with_next.any(|(it, next)| next > it.dump + 1 && it.last_seen >= times[it.dump].earliest_start)
 }
 
 /// What a stack's other records say.
 #[derive(Default)]
-struct History {
-    /// It repeats nothing.
-    first: Sighting,
+struct StackHistory {
+    /// The stack's first record, which cannot repeat any block.
+    first: MibSnapshot,
     same_work: bool,
     rests_at_dumps: bool,
     /// Whether a batch was ever shown to be live at a dump.
     holds_batches: bool,
     /// Whether the stack freed nothing in the interval before.
     hoards: bool,
-    /// See [`Pair::mean_live`], for that interval.
+    /// See [`SnapshotPair::mean_live`], for that interval.
     mean_live: Option<f64>,
     /// The blocks that the earlier record repeated.
     repeated: f64,
 }
 
-impl History {
-    fn estimate(&self, pair: &Pair) -> Repeats {
-        let Pair { earlier, later, .. } = pair;
+impl StackHistory {
+    fn estimate(&self, pair: &SnapshotPair) -> Repeats {
+        let SnapshotPair { earlier, later, .. } = pair;
         if pair.keeps_all() || self.hoards && pair.could_keep_all() {
             return Repeats::Oldest(earlier.blocks as u64);
         } else if pair.is_never_listed_live() {
@@ -144,9 +148,9 @@ impl History {
         if has_survivors { Repeats::Oldest(blocks) } else { Repeats::Youngest(blocks) }
     }
 
-    /// A dump in the middle of a flow cuts some lives short. If it did not, it came between batches, or
-    /// while the interval's one batch was held.
-    fn whole_batch(&self, pair: &Pair) -> Option<f64> {
+    /// Counts the repeats of a stack that allocates in batches. A dump amid a steady flow would cut
+    /// some lifetimes short. If none is, it came between batches or while one whole batch was live.
+    fn whole_batch(&self, pair: &SnapshotPair) -> Option<f64> {
         let earlier = &pair.earlier;
         if self.holds_batches && pair.is_one_batch() {
             return Some(earlier.blocks - self.repeated);
@@ -155,8 +159,8 @@ impl History {
         (pair.fewest() == 0.0 && (none_cut || self.rests_at_dumps)).then_some(0.0)
     }
 
-    /// The mean over the interval includes blocks that joined on the way, as the first record's did.
-    fn survivors(&self, pair: &Pair) -> f64 {
+    /// Counts long-lived blocks as the mean live over the interval, less those born during it.
+    fn survivors(&self, pair: &SnapshotPair) -> f64 {
         let at_first = self.first.total_lifetime / pair.interval();
         let joined = pair.mean_live() - self.mean_live.unwrap_or(at_first);
         pair.mean_live() - joined.max(0.0).min(at_first)
@@ -164,14 +168,14 @@ impl History {
 }
 
 /// Two successive records of a stack.
-struct Pair {
-    earlier: Sighting,
-    later: Sighting,
+struct SnapshotPair {
+    earlier: MibSnapshot,
+    later: MibSnapshot,
     /// The earlier record's dump.
     dumped: DumpTime,
 }
 
-impl Pair {
+impl SnapshotPair {
     fn proven(&self) -> Option<Repeats> {
         let Self { earlier, later, dumped } = self;
         let apart = later.dump != earlier.dump + 1
@@ -194,7 +198,7 @@ impl Pair {
         self.later.smallest > LARGEST_LISTED_LIVE
     }
 
-    /// One block is a repeat if it is older than the dump, or is the buffer that a vector outgrew.
+    /// The fewest repeats possible: 1 if a block is older than the dump or a vector outgrew it.
     fn fewest(&self) -> f64 {
         let Self { earlier, later, dumped } = self;
         let outgrown = earlier.largest == later.smallest && earlier.smallest < later.largest;

@@ -9,8 +9,8 @@ mod estimate;
 use foldhash::HashSet;
 use memfleet_memprof::{Counters, Field};
 
-use self::estimate::{DumpTime, Repeats, Sighting, repeats};
-use super::read::{Hit, Piece, ReadDump};
+use self::estimate::{DumpTime, MibSnapshot, Repeats, repeats};
+use super::read::{Hit, ReadDump, RecordChunk};
 
 /// The records of a run's dumps, with each block in only the last that lists it.
 #[derive(Default)]
@@ -32,13 +32,13 @@ impl Corrected {
         }
         records.sort_unstable_by_key(|&(stack, dump, hit)| (stack, dump, hit.mib_offset));
 
-        let (mut corrected, mut sightings) = (Self::default(), Vec::new());
+        let (mut corrected, mut snapshots) = (Self::default(), Vec::new());
         let mib = |&(_, dump, hit): &(u64, usize, Hit)| dumps[dump].dump.mib(hit.mib_offset);
         for of_stack in records.chunk_by(|a, b| a.0 == b.0) {
-            sightings.clear();
-            sightings.extend(of_stack.iter().map(|record| Sighting::new(mib(record), record.1)));
+            snapshots.clear();
+            snapshots.extend(of_stack.iter().map(|record| MibSnapshot::new(mib(record), record.1)));
             let first = of_stack[0].2;
-            for (pair, found) in of_stack.windows(2).zip(repeats(&sightings, &times)) {
+            for (pair, found) in of_stack.windows(2).zip(repeats(&snapshots, &times)) {
                 corrected.push_rest(first, [0, 1].map(|it| mib(&pair[it]).counters()), found);
             }
             corrected.push(first, mib(&of_stack[of_stack.len() - 1]).counters());
@@ -69,8 +69,8 @@ pub(super) fn forget_repeated_misses(dumps: &mut [ReadDump]) {
     for later in 1..dumps.len() {
         let earlier = &dumps[later - 1];
         listed.extend(earlier.hits().map(|hit| earlier.dump.stack_id(hit.mib_offset)));
-        let ReadDump { dump, pieces, .. } = &mut dumps[later];
-        for Piece { hits, misses, .. } in pieces {
+        let ReadDump { dump, chunks, .. } = &mut dumps[later];
+        for RecordChunk { hits, misses, .. } in chunks {
             misses.retain(|miss| {
                 !listed.contains(&dump.stack_id(hits[miss.hit as usize].mib_offset))
             });

@@ -8,15 +8,15 @@ const FOREVER: u32 = u32::MAX;
 type Life = (u32, u32, u32);
 
 /// The record that the dump at `second` holds. Live blocks are entered last.
-fn sighting(lives: &[Life], second: u32) -> Sighting {
+fn snapshot(lives: &[Life], second: u32) -> MibSnapshot {
     let now = 1000 * second;
     let listed = lives.iter().filter(|&&(born, died, _)| born <= now && died > now - 1000);
     let mut listed: Vec<_> = listed.copied().collect();
     listed.sort_by_key(|&(_, died, _)| died);
-    let empty = Sighting { smallest: f64::MAX, shortest: f64::MAX, ..Sighting::default() };
+    let empty = MibSnapshot { smallest: f64::MAX, shortest: f64::MAX, ..MibSnapshot::default() };
     listed.into_iter().fold(empty, |sum, (born, died, size)| {
         let [born, died, size] = [born, died.min(now), size].map(f64::from);
-        Sighting {
+        MibSnapshot {
             dump: second as usize - 1,
             blocks: sum.blocks + 1.0,
             bytes: sum.bytes + size,
@@ -34,10 +34,10 @@ fn sighting(lives: &[Life], second: u32) -> Sighting {
 /// With a dump every second, what the fourth is found to repeat of the third.
 fn found(lives: impl IntoIterator<Item = Life>) -> Repeats {
     let lives: Vec<_> = lives.into_iter().collect();
-    let sightings = [1, 2, 3, 4].map(|second| sighting(&lives, second));
-    let sightings: Vec<_> = sightings.into_iter().filter(|it| it.blocks > 0.0).collect();
+    let snapshots = [1, 2, 3, 4].map(|second| snapshot(&lives, second));
+    let snapshots: Vec<_> = snapshots.into_iter().filter(|it| it.blocks > 0.0).collect();
     let times = [1e3, 2e3, 3e3, 4e3].map(|end| DumpTime { earliest_start: end - 1.0, end });
-    repeats(&sightings, &times).last().unwrap()
+    repeats(&snapshots, &times).last().unwrap()
 }
 
 fn every_millisecond(lifetime: impl Fn(u32) -> u32) -> impl Iterator<Item = Life> {

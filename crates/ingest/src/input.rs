@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::Deref;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -13,12 +12,9 @@ use zstd::zstd_safe;
 
 use crate::{InputError, Mapped, open_regular};
 
-/// Any start of a `.zst` file may hold this many times its size, and in any case
-/// [`DECOMPRESSED_FLOOR`].
-pub const MAX_COMPRESSION_RATIO: u64 = 1000;
-
-/// See [`MAX_COMPRESSION_RATIO`].
-pub const DECOMPRESSED_FLOOR: u64 = 256 << 20;
+/// A `.zst` file, and each prefix of it, may expand to this many times its size or to the floor.
+const MAX_COMPRESSION_RATIO: u64 = 1000;
+const DECOMPRESSED_FLOOR: u64 = 256 << 20;
 
 /// Enough to tell what a file is.
 const HEAD_LEN: u64 = 4096;
@@ -42,14 +38,14 @@ impl Probe {
     /// Reads the start of a regular file.
     pub fn open(path: &Path) -> io::Result<Self> {
         let (file, metadata) = open_regular(path)?;
-        // Reading ahead here would waste the disk, and keep a dump from coming in huge pages later.
+        // Kernel read-ahead would waste I/O, and would cache the dump in small pages, not huge ones.
         let _ = fadvise(&file, 0, None, Advice::Random);
         let (file_size, head) = (metadata.len(), read_head(&file)?);
         if !is_compressed(&head) {
             return Ok(Self { file, compressed: false, head, file_size, size: file_size });
         }
         let size = zstd_safe::get_frame_content_size(&head).ok().flatten();
-        // Only the first frame is asked, and it may be one of many.
+        // This is the size of the first frame, which may be one of many.
         let size = size.filter(|&size| size >= file_size).unwrap_or(file_size.saturating_mul(10));
         let head = read_head(Unzstd::new(head.chain(&file), file_size)?)?;
         let size = size.max(Header::parse(&head).map_or(0, |first| first.size));
@@ -80,58 +76,16 @@ impl Probe {
     }
 }
 
-/// All bytes of a file, after decompression.
-pub enum Contents {
-    /// A plain file, or a large one that was decompressed into an unnamed file.
-    Mapped(Box<Mapped>),
-    /// Bytes in memory.
-    Owned(Vec<u8>),
-}
-
-impl Contents {
-    /// Maps a regular file, or decompresses it.
-    pub fn open(path: &Path) -> Result<Self, InputError> {
-        let mapped = Mapped::open(path)?;
+impl Mapped {
+    /// Maps a regular file, or decompresses it if it is in zstd frames.
+    pub fn decompressed(path: &Path) -> Result<Self, InputError> {
+        let mapped = Self::open(path)?;
         if !is_compressed(&mapped) {
-            return Ok(Self::Mapped(mapped.into()));
+            return Ok(mapped);
         }
         let contents = decompress(Unzstd::new(&mapped[..], mapped.len() as u64)?);
         mapped.verify()?;
         contents
-    }
-
-    /// Fails if the file changed since it was opened. Call it before trusting what was read.
-    pub fn verify(&self) -> io::Result<()> {
-        match self {
-            Self::Mapped(mapped) => mapped.verify(),
-            Self::Owned(_) => Ok(()),
-        }
-    }
-
-    /// Says that all of `part` will be read soon.
-    pub fn populate(&self, part: &[u8]) {
-        if let Self::Mapped(mapped) = self {
-            mapped.populate(part);
-        }
-    }
-
-    /// Says that `part` will not be read again soon.
-    pub fn release(&self, part: &[u8]) {
-        if let Self::Mapped(mapped) = self {
-            mapped.release(part);
-        }
-    }
-}
-
-impl Deref for Contents {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Mapped(mapped) => mapped,
-            Self::Owned(bytes) => bytes,
-        }
     }
 }
 
@@ -146,7 +100,7 @@ fn is_compressed(bytes: &[u8]) -> bool {
     matches!(bytes, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
-fn decompress(mut input: Unzstd<impl Read>) -> Result<Contents, InputError> {
+fn decompress(mut input: Unzstd<impl Read>) -> Result<Mapped, InputError> {
     let mut bytes = Vec::new();
     input.append(&mut bytes, Header::LEN as u64)?;
     if bytes.starts_with(&raw::MAGIC) {
@@ -164,9 +118,9 @@ fn decompress(mut input: Unzstd<impl Read>) -> Result<Contents, InputError> {
         let mut file = io::BufWriter::with_capacity(1 << 20, tempfile::tempfile()?);
         io::copy(&mut bytes.as_slice().chain(input), &mut file)?;
         let file = file.into_inner().map_err(io::Error::from)?;
-        return Ok(Contents::Mapped(Mapped::unnamed(file)?.into()));
+        return Ok(Mapped::unnamed(file)?);
     }
-    Ok(Contents::Owned(bytes))
+    Ok(bytes.into())
 }
 
 /// A zstd decoder that stops at the limit and says that its errors are zstd's.
@@ -197,7 +151,7 @@ impl<R: Read> Read for Unzstd<R> {
         };
         let count = self.decoder.read(buffer).map_err(broken)?;
         self.read += count as u64;
-        // Held to what was consumed so far, a long bomb is refused as soon as a short one.
+        // The limit applies to the input consumed so far, so a bomb is refused early at any length.
         let consumed = self.compressed_size - self.decoder.get_ref().get_ref().limit();
         check_expansion(consumed, self.read).map(|()| count)
     }

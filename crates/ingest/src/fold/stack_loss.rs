@@ -2,27 +2,27 @@
 
 use memfleet_model::{Allocator, CallTraits, NoFrameReason, Step};
 
-use super::addresses::{Addresses, Meaning};
+use super::addresses::{AddressKind, Addresses};
 use super::rebase::ModuleId;
 
-/// Code that gave no frames.
-pub(super) type BlindSpot = (ModuleId, NoFrameReason);
+/// A module whose code gave no frames, and the reason.
+pub(super) type FramelessCode = (ModuleId, NoFrameReason);
 
-/// What matters of a stack besides its steps. A program's stacks have few distinct shapes.
+/// What a stack loses in symbolization, and why. A program has few distinct values of this.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
+pub(super) struct StackLoss {
     pub allocator: Allocator,
     /// Where the block was allocated, if the stack has no frame at all.
-    pub unattributed: Option<BlindSpot>,
+    pub unattributed: Option<FramelessCode>,
     /// The code whose frames are missing from it, sorted.
-    pub missing: Vec<BlindSpot>,
-    /// A module of its that cannot be read.
+    pub missing: Vec<FramelessCode>,
+    /// A module on the stack whose files cannot be read.
     pub failed: Option<ModuleId>,
     /// Whether its outermost PC has frames. A whole stack ends in the C library or the runtime.
     pub open_ended: bool,
 }
 
-impl Default for Shape {
+impl Default for StackLoss {
     fn default() -> Self {
         Self {
             allocator: Allocator::Hintable,
@@ -34,8 +34,8 @@ impl Default for Shape {
     }
 }
 
-impl Shape {
-    /// Overwrites this shape and `steps` with those of `stack`.
+impl StackLoss {
+    /// Overwrites `self` and `steps` with the loss and the steps of `stack`.
     #[inline]
     pub fn trace(&mut self, stack: &[u32], addresses: &Addresses, steps: &mut Vec<Step>) {
         steps.clear();
@@ -45,8 +45,8 @@ impl Shape {
         let mut missing_inside = 0;
         for (position, &id) in stack.iter().enumerate() {
             let address = addresses.get(id);
-            match address.meaning {
-                Meaning::Call(call) => {
+            match address.kind {
+                AddressKind::Call(call) => {
                     let innermost = steps.is_empty();
                     address.note_role(match innermost {
                         true => CallTraits::OUTER_CALL_SITE,
@@ -57,9 +57,11 @@ impl Shape {
                     continue;
                 }
                 // The first PC is the allocator's, even where the runtime is a library of its own.
-                Meaning::Blind(cause) if position > 0 => self.missing.push((address.module, cause)),
-                Meaning::Blind(_) | Meaning::Runtime { .. } => {}
-                Meaning::Failed => self.failed = Some(address.module),
+                AddressKind::NoFrames(cause) if position > 0 => {
+                    self.missing.push((address.module, cause))
+                }
+                AddressKind::NoFrames(_) | AddressKind::Runtime { .. } => {}
+                AddressKind::Failed => self.failed = Some(address.module),
             }
             inner_module = None;
         }
@@ -71,7 +73,8 @@ impl Shape {
         self.forget_expected_outer_frames(missing_inside);
     }
 
-    /// Every stack ends in start-up code without frames. That is no loss, unless a fault hid them.
+    /// Every stack ends in start-up code without frames. That is a loss only if a fault in
+    /// the debug info hid them.
     #[inline]
     fn forget_expected_outer_frames(&mut self, inside: usize) {
         let mut position = 0;
@@ -84,7 +87,7 @@ impl Shape {
     }
 
     /// The fault in a program's debug info that leaves this stack without frames.
-    pub fn fault(&self) -> Option<BlindSpot> {
+    pub fn fault(&self) -> Option<FramelessCode> {
         let in_executable = |&spot: &_| spot == (ModuleId::EXECUTABLE, NoFrameReason::NoDebugInfo);
         let named = self.missing.iter().copied().find(|&(_, cause)| cause.is_fault());
         named.or(self.unattributed.filter(in_executable))
@@ -93,12 +96,12 @@ impl Shape {
 
 #[inline]
 fn allocator(stack: &[u32], addresses: &Addresses) -> Allocator {
-    let meaning = |position: usize| stack.get(position).map(|&id| addresses.get(id).meaning);
-    match (meaning(0), meaning(1)) {
-        (Some(Meaning::Runtime { operator_new: false }), Some(Meaning::Call(_))) => {
+    let kind = |position: usize| stack.get(position).map(|&id| addresses.get(id).kind);
+    match (kind(0), kind(1)) {
+        (Some(AddressKind::Runtime { operator_new: false }), Some(AddressKind::Call(_))) => {
             Allocator::Malloc
         }
-        (Some(Meaning::Call(_)), _) | (_, Some(Meaning::Call(_))) => Allocator::Hintable,
+        (Some(AddressKind::Call(_)), _) | (_, Some(AddressKind::Call(_))) => Allocator::Hintable,
         _ => Allocator::Foreign,
     }
 }
