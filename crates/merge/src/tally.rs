@@ -157,6 +157,14 @@ impl Tally {
         self.worst.lifetime = self.worst.lifetime.min(other.worst.lifetime);
         self.worst.density = self.worst.density.max(other.worst.density);
     }
+
+    #[inline(always)]
+    pub fn measurement(&self) -> Measurement {
+        let Self { counters: Counters { usage, .. }, foreign_bytes, live, runs, worst, .. } = *self;
+        let hintable_bytes =
+            usage.bytes.saturating_sub(self.malloc_bytes).saturating_sub(foreign_bytes);
+        Measurement { usage, hintable_bytes, foreign_bytes, live, runs, worst }
+    }
 }
 
 #[cfg(test)]

@@ -7,10 +7,10 @@ use memfleet_model::{CallId, ContextId, Jagged, NamedFrame, Run, Step};
 use rayon::prelude::*;
 
 use super::ProgramBuilder;
+use crate::format::columns::COLUMNS;
 use crate::ids::{FrameId, LocationId};
 use crate::index::program::Program;
 use crate::index::shard::Shard;
-use crate::tally::Tally;
 
 const SHARDS_PER_THREAD: usize = 8;
 
@@ -29,7 +29,7 @@ impl ProgramBuilder {
             keys.par_sort_unstable_by_key(|&(context, _)| context);
             self.tallies.update(self.stacks.len(), &[keys], Vec::as_slice, |_, part, block| {
                 for &(context, theirs) in part {
-                    let mut tally = Tally::from_row(program.row(ContextId(theirs)));
+                    let mut tally = program.tally::<COLUMNS>(ContextId(theirs));
                     tally.scale(weight);
                     block.add(context, &tally);
                 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use memfleet_memprof::{Guid, Location};
 use memfleet_model::{CallId, CallTraits, NamedFrame};
 
-use crate::format::convert::{location_key, store_frame, store_traits};
+use crate::format::convert::Stores;
 use crate::format::stored::{StoredCall, StoredLocation};
 use crate::ids::{FrameId, LocationId};
 
@@ -85,10 +85,12 @@ impl CallTable {
 
     /// The calls in an order that does not depend on how they were met.
     pub fn sorted(&self) -> CallOrder {
-        let locations = order_by(self.locations.len(), |id| location_key(self.locations[id].0));
+        let key = |at: Location| (at.function.0, at.line_offset, at.column);
+        let locations = order_by(self.locations.len(), |id| key(self.locations[id].0));
         let location_ids = inverse(&locations);
         let renumber = |frame: &FrameId| {
-            store_frame(location_ids[frame.location().0 as usize], frame.inline())
+            let location = LocationId(location_ids[frame.location().0 as usize]);
+            u32::store(FrameId::new(location, frame.inline()))
         };
         let frames: Vec<Vec<u32>> =
             self.calls.iter().map(|call| call.frames.iter().map(renumber).collect()).collect();
@@ -124,7 +126,7 @@ impl CallTable {
             let mut callees: Vec<_> = callees.iter().map(|(guid, rank)| (*rank, guid.0)).collect();
             callees.sort_unstable();
             let frames = order.frames[id as usize].clone();
-            StoredCall { frames, traits: store_traits(*traits), callees }
+            StoredCall { frames, traits: u64::store(*traits), callees }
         };
         let locations = order.locations.iter().map(location).collect();
         let calls = order.calls.iter().map(call).collect();

@@ -5,14 +5,15 @@
 
 use std::io;
 
-use memfleet_model::{Step, prefetch_all};
+use memfleet_model::{CallId, Step, prefetch_all};
 use rayon::prelude::*;
 
 use super::{ProgramBuilder, order};
+use crate::format::columns::store_row;
 use crate::format::container::Sealed;
-use crate::format::convert::{store_data_access, store_runs, store_step};
+use crate::format::convert::Stores;
 use crate::format::packed::Packed;
-use crate::format::stored::{Extent, Head, NO_PARENT, SHARD_CONTEXTS, StoredShard};
+use crate::format::stored::{Extent, Head, NO_PARENT, SHARD_CONTEXTS, StoredRun, StoredShard};
 use crate::summary::ProgramSummary;
 use crate::tally::Tally;
 
@@ -28,7 +29,9 @@ impl ProgramBuilder {
     ) -> io::Result<(ProgramSummary, Extent, Extent)> {
         self.tallies.cover(self.stacks.len());
         let (numbers, stacks) = rayon::join(|| self.calls.sorted(), || self.stacks.all());
-        let renumber = |step: Step| store_step(numbers.new_ids[step.call().0 as usize], step.gap());
+        let renumber = |step: Step| {
+            u32::store(Step::new(CallId(numbers.new_ids[step.call().0 as usize]), step.gap()))
+        };
         let (contexts, (strings, locations, calls)) = rayon::join(
             || order::sort(&stacks, 2 * self.calls.len(), renumber),
             || self.calls.to_stored(&numbers),
@@ -58,8 +61,8 @@ impl ProgramBuilder {
             losses: self.losses,
             ..ProgramSummary::of_runs(&self.runs)
         };
-        let runs = write(Sealed::new(&store_runs(self.runs), 0))?;
-        let data_access = store_data_access(self.data_access);
+        let runs = write(Sealed::new(&Vec::<StoredRun>::store(self.runs), 0))?;
+        let data_access = Stores::store(self.data_access);
         let head = Head { strings, locations, calls, data_access, shards };
         Ok((summary, runs, write(Sealed::new(&head, 0))?))
     }
@@ -74,7 +77,7 @@ impl ProgramBuilder {
         let tallies: Vec<&Tally> = contexts.iter().map(|&id| self.tallies.get(id)).collect();
         let packed = Packed::new(tallies.len(), |row| {
             tallies.get(row + LOOKAHEAD).inspect(|ahead| ahead.prefetch());
-            tallies[row].to_row()
+            store_row(tallies[row])
         });
         let bytes = tallies.iter().map(|tally| tally.counters.usage.bytes);
         let bytes = bytes.fold(0, u128::saturating_add);

@@ -6,7 +6,7 @@ use memfleet_model::Run;
 
 use super::ProgramBuilder;
 use crate::format::container::{FORMAT_VERSION, HEADER, HEADER_LEN, Sealed, encode_end};
-use crate::format::convert::store_summary;
+use crate::format::convert::Stores;
 use crate::format::stored::{Directory, Extent, Placement};
 use crate::index::program::{EncodedProgram, Program};
 use crate::summary::ProgramSummary;
@@ -60,7 +60,7 @@ impl<W: Write + Send> IndexWriter<W> {
 
     /// Writes the directory and the trailer, and hands the output back.
     pub fn finish(mut self) -> io::Result<W> {
-        let summaries = self.programs.iter().map(store_summary).collect();
+        let summaries = Stores::store(self.programs);
         self.output
             .write_all(&encode_end(&Directory { summaries, placements: self.placements }))?;
         Ok(self.output)

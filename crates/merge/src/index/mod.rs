@@ -10,7 +10,7 @@ use memfleet_model::{Digest, Run};
 
 use self::program::{EncodedProgram, Pages, Program};
 use crate::format::container::{IndexError, read_directory, read_version};
-use crate::format::convert::{load_run, load_summary};
+use crate::format::convert::Stores;
 use crate::format::stored::{Directory, Placement, StoredRun};
 use crate::summary::ProgramSummary;
 
@@ -30,8 +30,7 @@ impl<'a> Index<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, IndexError> {
         let version = read_version(bytes)?;
         let (Directory { summaries, placements }, checksum) = read_directory(bytes)?;
-        let programs = summaries.into_iter().map(load_summary).collect();
-        let found_damaged = AtomicBool::new(false);
+        let (programs, found_damaged) = (summaries.load(), AtomicBool::new(false));
         Ok(Self { bytes, version, programs, placements, checksum, pages: None, found_damaged })
     }
 
@@ -53,8 +52,7 @@ impl<'a> Index<'a> {
     /// A program's runs, by id.
     pub fn runs(&self, program: usize) -> Result<Vec<Run>, IndexError> {
         let EncodedProgram { placement, bytes, .. } = self.encoded(program);
-        let runs: Vec<StoredRun> = self.note(placement.runs.read(bytes, "runs"))?;
-        Ok(runs.into_iter().map(load_run).collect())
+        self.note(placement.runs.read::<Vec<StoredRun>>(bytes, "runs")).map(Stores::load)
     }
 
     /// Checks a program's sections and makes them ready to read.

@@ -9,9 +9,9 @@ use memfleet_model::{CallId, CallTraits, ContextId, Jagged, Step};
 use rayon::prelude::*;
 
 use super::shard::Shard;
-use crate::format::columns::load_usage;
+use crate::format::columns::{COLUMNS, MEASURED_COLUMNS, USAGE_COLUMNS, load_row};
 use crate::format::container::IndexError;
-use crate::format::convert::{load_data_access, load_frame, load_location, load_traits};
+use crate::format::convert::Stores;
 use crate::format::stored::{Head, Placement, SHARD_CONTEXTS, StoredLocation};
 use crate::ids::{FrameId, LocationId};
 use crate::summary::ProgramSummary;
@@ -108,12 +108,12 @@ impl<'a> Program<'a> {
         }
         Ok(Self {
             shards: shards.collect::<Result<_, _>>()?,
-            traits: calls.iter().map(|call| load_traits(call.traits)).collect(),
-            frames: calls.iter().map(|call| call.frames.iter().map(load_frame)).collect(),
+            traits: calls.iter().map(|call| call.traits.load()).collect(),
+            frames: calls.iter().map(|call| call.frames.iter().map(|it| it.load())).collect(),
             callees: calls.iter().map(|call| call.callees.iter().map(|it| Guid(it.1))).collect(),
             callee_ranks: calls.iter().map(|call| call.callees.iter().map(|it| it.0)).collect(),
             packed: OnceLock::new(),
-            data_access: load_data_access(data_access),
+            data_access: data_access.load(),
             strings,
             locations,
             functions,
@@ -183,24 +183,24 @@ impl<'a> Program<'a> {
     /// The sums that decide a context's type.
     #[inline]
     pub fn usage(&self, context: ContextId) -> Usage {
-        load_usage(self.row(context))
+        self.tally::<USAGE_COLUMNS>(context).counters.usage
     }
 
     /// A context's usage, with its allocators, live bytes and runs.
     #[inline]
     pub fn measurement(&self, context: ContextId) -> Measurement {
-        Measurement::from_row(self.row(context))
+        self.tally::<MEASURED_COLUMNS>(context).measurement()
     }
 
     /// All of LLVM's counters for a context.
     #[inline]
     pub fn counters(&self, context: ContextId) -> Counters {
-        Tally::from_row(self.row(context)).counters
+        self.tally::<COLUMNS>(context).counters
     }
 
-    #[inline]
-    pub(crate) fn row<const N: usize>(&self, context: ContextId) -> [u128; N] {
-        self.shard_of(context).tallies.row(context.0 as usize % SHARD_CONTEXTS)
+    #[inline(always)]
+    pub(crate) fn tally<const N: usize>(&self, context: ContextId) -> Tally {
+        load_row(self.shard_of(context).tallies.row::<N>(context.0 as usize % SHARD_CONTEXTS))
     }
 
     /// The number of calls. They are sorted by frames, and some are in no stack.
@@ -226,7 +226,9 @@ impl<'a> Program<'a> {
     /// One location.
     #[inline]
     pub fn location(&self, location: LocationId) -> Location {
-        load_location(&self.locations[location.0 as usize])
+        let StoredLocation { function, line_offset, column, .. } =
+            self.locations[location.0 as usize];
+        Location { function: Guid(function), line_offset, column }
     }
 
     /// The locations of each function. Functions are sorted by GUID, and none is empty.
@@ -255,9 +257,10 @@ impl<'a> Program<'a> {
 
 fn ids_are_in_range(head: &Head) -> bool {
     let is_string = |id: u32| (id as usize) < head.strings.len();
-    let is_frame = |id| (load_frame(id).location().0 as usize) < head.locations.len();
+    let is_frame = |id: FrameId| (id.location().0 as usize) < head.locations.len();
     head.locations.iter().all(|at| is_string(at.name) && is_string(at.file))
         && head.calls.iter().all(|call| {
-            (1..=MAX_INLINE_DEPTH).contains(&call.frames.len()) && call.frames.iter().all(is_frame)
+            (1..=MAX_INLINE_DEPTH).contains(&call.frames.len())
+                && call.frames.iter().all(|frame| is_frame(frame.load()))
         })
 }

@@ -10,7 +10,7 @@ use memfleet_memprof::MAX_CONTEXT_FRAMES;
 use memfleet_model::{ContextId, Step};
 
 use crate::format::columns::COLUMNS;
-use crate::format::convert::load_step;
+use crate::format::convert::Stores;
 use crate::format::packed::PackedRows;
 use crate::format::stored::{ArchivedStoredShard, SHARD_CONTEXTS};
 
@@ -84,7 +84,7 @@ impl<'a> Shard<'a> {
     pub fn node(&self, number: u32) -> ShardNode {
         let [parent, step] = self.nodes[number as usize].map(u32::from);
         // The comparison is false for `NO_PARENT`, and ends every walk even if the file changes.
-        ShardNode { parent: (parent < number).then_some(parent), step: load_step(step) }
+        ShardNode { parent: (parent < number).then_some(parent), step: step.load() }
     }
 
     /// The steps from a node to the outermost call.
