@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 
 use crate::index_file::IndexFileError;
 use crate::merge::read_profile;
-use crate::survey::{Rules, survey};
+use crate::survey::{SurveyRules, survey};
 use crate::{Cause, Fate, IndexFile, Input, InputFile, InputKind, Naming};
 
 /// One run of an input.
@@ -93,7 +93,7 @@ impl Scan {
             let runs = runs.map_err(|cause| file.fate = Fate::Skipped(cause)).unwrap_or_default();
             ScannedInput { file, runs }
         };
-        let files = survey(inputs, Rules::default());
+        let files = survey(inputs, SurveyRules::default());
         let inputs: Vec<_> = files.into_par_iter().with_max_len(1).map(scan_file).collect();
 
         let mut builds = BTreeMap::<BuildId, ScannedBuild>::new();

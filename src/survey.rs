@@ -86,7 +86,7 @@ const COUNTERS_ADVICE: &str = "it holds PGO counters, which memfleet does not me
 
 /// How files that are met in a directory are treated.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Rules<'a> {
+pub(crate) struct SurveyRules<'a> {
     /// Whether files are only found, and not opened.
     pub list_only: bool,
     /// Whether a file of PGO counters is bad rather than passed over.
@@ -102,11 +102,11 @@ pub(crate) fn refused_counters() -> Cause {
 
 /// Finds the files that a merge of `inputs` would look at, and opens none of them.
 pub fn list_files(inputs: &[Input]) -> Vec<InputFile> {
-    survey(inputs, Rules { list_only: true, ..Rules::default() })
+    survey(inputs, SurveyRules { list_only: true, ..SurveyRules::default() })
 }
 
 /// Every file that `inputs` name or hold, in their order.
-pub(crate) fn survey(inputs: &[Input], rules: Rules) -> Vec<InputFile> {
+pub(crate) fn survey(inputs: &[Input], rules: SurveyRules) -> Vec<InputFile> {
     // A directory that is given with two weights is searched twice, so that the conflict shows.
     let mut walkers = foldhash::HashMap::<u64, DirectoryWalker>::default();
     let found: Vec<_> = (inputs.iter())
@@ -118,7 +118,7 @@ pub(crate) fn survey(inputs: &[Input], rules: Rules) -> Vec<InputFile> {
     found.into_par_iter().map(|(input, path, found)| examine(input, path, found, rules)).collect()
 }
 
-fn examine(input: &Input, path: PathBuf, found: WalkedFile, rules: Rules) -> InputFile {
+fn examine(input: &Input, path: PathBuf, found: WalkedFile, rules: SurveyRules) -> InputFile {
     let mut file = InputFile {
         named: path == input.path,
         path,
@@ -149,7 +149,7 @@ fn examine(input: &Input, path: PathBuf, found: WalkedFile, rules: Rules) -> Inp
     file
 }
 
-fn probe(file: &mut InputFile, rules: Rules) -> Result<Fate, InputError> {
+fn probe(file: &mut InputFile, rules: SurveyRules) -> Result<Fate, InputError> {
     if !file.named && rules.is_output.is_some_and(|is_output| is_output(&file.path)) {
         return Ok(Fate::PassedOver(CauseCode::OwnOutput.with("this command's own output")));
     }

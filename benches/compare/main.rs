@@ -24,7 +24,7 @@ struct Args {
     corpus: PathBuf,
     /// Only this part [default: both]
     #[arg(long)]
-    only: Option<Part>,
+    only: Option<Check>,
     /// Only these programs
     #[arg(
         long,
@@ -40,7 +40,7 @@ struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Part {
+enum Check {
     /// Time and memory
     Speed,
     /// The check against the sum of llvm-profdata's one-dump profiles
@@ -54,10 +54,10 @@ fn main() -> Result<()> {
     // Beside the build rather than in /tmp, which may be memory: both tools write to a real disk.
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     args.method.begin()?;
-    if args.only != Some(Part::Agreement) {
+    if args.only != Some(Check::Agreement) {
         speed::run(&args.method, &args.corpus, &workloads, scratch.path())?;
     }
-    if args.only != Some(Part::Speed) {
+    if args.only != Some(Check::Speed) {
         agreement::run(&args.method, &workloads, scratch.path())?;
     }
     Ok(())

@@ -6,7 +6,7 @@ use anyhow::Result;
 use memfleet::report::output::text::units::percent;
 
 use crate::support::corpus::Workload;
-use crate::support::measure::{Method, Sample};
+use crate::support::measure::{Method, Timing};
 use crate::support::table::{Table, rate, size, time, times};
 use crate::support::{hash, total_size};
 use crate::{llvm_merge, memfleet_merge};
@@ -34,12 +34,12 @@ struct Measured {
     label: String,
     input_bytes: u64,
     output_bytes: u64,
-    llvm: Sample,
-    memfleet: Sample,
-    one_thread: Sample,
-    hashing: Sample,
+    llvm: Timing,
+    memfleet: Timing,
+    one_thread: Timing,
+    hashing: Timing,
     /// Only of an index.
-    show: Option<Sample>,
+    show: Option<Timing>,
 }
 
 pub fn run(method: &Method, corpus: &Path, workloads: &[Workload], scratch: &Path) -> Result<()> {
@@ -76,12 +76,10 @@ pub fn run(method: &Method, corpus: &Path, workloads: &[Workload], scratch: &Pat
         );
         rows.push(row);
     }
-    print_threads(&rows, method);
     if rows.iter().any(|row| row.show.is_some()) {
         print_indexes(&rows);
     }
     print_phases(&rows);
-    print_hashing(&rows);
     Ok(())
 }
 
@@ -91,7 +89,7 @@ fn measure(method: &Method, label: String, workload: &Workload, output: &Path) -
         &llvm_merge(method, workload, &output.with_file_name("llvm.memprofdata")),
         &merge,
         &merge.clone().threads(1),
-        &|| Sample::of(|| hash(&workload.dumps)),
+        &|| Timing::of(|| hash(&workload.dumps)),
     ])?;
     let is_index = output.extension().is_some_and(|extension| extension == INDEX);
     let show = is_index.then(|| method.compare([&method.memfleet("show").args([output])]));
@@ -107,15 +105,6 @@ fn measure(method: &Method, label: String, workload: &Workload, output: &Path) -
     })
 }
 
-fn print_threads(rows: &[Measured], method: &Method) {
-    let many = format!("-j {}", method.threads);
-    let table = Table::new("Threads", &["Input, output", "-j 1", &many, "Faster"]);
-    for row in rows {
-        let (one, many) = (row.one_thread.seconds, row.memfleet.seconds);
-        table.row(&row.label, [time(one), time(many), times(one, many)]);
-    }
-}
-
 fn print_indexes(rows: &[Measured]) {
     let table = Table::new("The index", &["Input, output", "Dumps", "Index", "Share", "`show`"]);
     for Measured { label, input_bytes: input, output_bytes: output, show, .. } in rows {
@@ -125,23 +114,16 @@ fn print_indexes(rows: &[Measured]) {
     }
 }
 
+/// Sets each phase beside the whole, one thread, and just mapping and hashing the same dumps.
 fn print_phases(rows: &[Measured]) {
-    let table = Table::new("Time per phase", &[&["Input, output"][..], &PHASES].concat());
+    let beside = ["Whole", "`-j 1`", "Gain", "Hashing", "Slower", "Hashing rate", "Merge rate"];
+    let table = Table::new("Time per phase", &[&["Input, output"][..], &PHASES, &beside].concat());
     for row in rows {
-        table.row(&row.label, PHASES.map(|name| row.memfleet.phase(name).map_or("-".into(), time)));
-    }
-}
-
-fn print_hashing(rows: &[Measured]) {
-    let table = Table::new(
-        "Beside mapping and hashing the same dumps",
-        &["Input, output", "Dumps", "Hashing", "memfleet", "Slower"],
-    );
-    for Measured { label, input_bytes, hashing, memfleet, .. } in rows {
-        let [floor, ours] = [hashing, memfleet].map(|sample| rate(*input_bytes, sample.seconds));
-        table.row(
-            label,
-            [size(*input_bytes), floor, ours, times(memfleet.seconds, hashing.seconds)],
-        );
+        let phases = PHASES.map(|name| row.memfleet.phase(name).map_or("-".into(), time));
+        let [whole, one, hash] =
+            [&row.memfleet, &row.one_thread, &row.hashing].map(|it| it.seconds);
+        let beside = [time(whole), time(one), times(one, whole), time(hash), times(whole, hash)];
+        let rates = [hash, whole].map(|seconds| rate(row.input_bytes, seconds));
+        table.row(&row.label, phases.into_iter().chain(beside).chain(rates));
     }
 }

@@ -13,7 +13,7 @@ use rustix::fs::{Advice, fadvise};
 
 use crate::lab::{Case, Lab, SERVICES, with_runs};
 use crate::support::fleet::Recipe;
-use crate::support::measure::{Sample, Trial};
+use crate::support::measure::{Timing, Trial};
 use crate::support::table::{Table, rate, size, time, times};
 use crate::support::{files, total_size};
 
@@ -92,7 +92,7 @@ pub fn cold(lab: &Lab) -> Result<()> {
     let fleet = lab.fleet(&["warehouse"], with_runs(runs))?;
     let (dumps, binaries) = (files(&fleet.dumps)?, files(&fleet.binaries)?);
     let merge = lab.merge(&fleet, from_ref(&fleet.dumps));
-    let read = || Sample::of(|| read(&dumps));
+    let read = || Timing::of(|| read(&dumps));
     // Each trial leaves the cache as the next one needs it.
     let samples = lab.method.compare([
         &|| evict(&dumps).and_then(|()| read()),
@@ -105,7 +105,7 @@ pub fn cold(lab: &Lab) -> Result<()> {
     let bytes = total_size(&dumps)?;
     let title = format!("A cold page cache, on {runs} runs of warehouse ({})", size(bytes));
     let table = Table::new(&title, &["Case", "Time", "To first row", "Input rate"]);
-    for (label, &Sample { seconds, .. }) in labels.into_iter().zip(&samples) {
+    for (label, &Timing { seconds, .. }) in labels.into_iter().zip(&samples) {
         table.row(label, [time(seconds), times(seconds, samples[0].seconds), rate(bytes, seconds)]);
     }
     Ok(())

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::support::corpus::Workload;
 use crate::support::fleet::{Fleet, Recipe};
-use crate::support::measure::{Job, Method, Sample, Trial};
+use crate::support::measure::{Job, Method, Timing, Trial};
 use crate::support::table::{Table, rate, size, time, times};
 use crate::support::{files, total_size};
 
@@ -86,7 +86,7 @@ impl Lab<'_> {
         );
         let first = &samples[0];
         for (Case { label, input_bytes, .. }, sample) in cases.iter().zip(&samples) {
-            let Sample { seconds, peak, .. } = *sample;
+            let Timing { seconds, peak, .. } = *sample;
             let speed = [time(seconds), times(seconds, first.seconds), rate(*input_bytes, seconds)];
             let memory = [size(peak), times(peak as f64, first.peak as f64)];
             table.row(label, [size(*input_bytes)].into_iter().chain(speed).chain(memory));

@@ -80,7 +80,7 @@ pub struct Fleet {
     pub programs: Vec<String>,
 }
 
-struct Build {
+struct Variant {
     program: usize,
     number: usize,
     id: BuildId,
@@ -112,7 +112,7 @@ impl Recipe {
         workload: &Workload,
         programs: impl Iterator<Item = usize>,
         fleet: &Fleet,
-    ) -> Result<Vec<Build>> {
+    ) -> Result<Vec<Variant>> {
         let dump = &workload.dumps[0];
         let original = Header::parse(&map(dump)?).with_context(|| named(dump))?.build;
         // Linkers put the note at the start of the file, before anything that could repeat it.
@@ -127,14 +127,14 @@ impl Recipe {
                 self.rng(&[program, number]).fill(&mut id.0);
                 let copy = fleet.binaries.join(id.to_string()).join(name);
                 copy_patched(&workload.binary, &copy, note, &id).with_context(|| named(&copy))?;
-                builds.push(Build { program, number, id });
+                builds.push(Variant { program, number, id });
             }
         }
         Ok(builds)
     }
 
     /// Builds start at different source dumps, so that even one run of each uses them all.
-    fn write_dumps(&self, workload: &Workload, builds: &[Build], fleet: &Fleet) -> Result<()> {
+    fn write_dumps(&self, workload: &Workload, builds: &[Variant], fleet: &Fleet) -> Result<()> {
         let sources = workload.dumps.len();
         let runs = self.runs.map_or(sources, NonZero::get);
         let total = builds.len() * runs;
@@ -149,7 +149,7 @@ impl Recipe {
         })
     }
 
-    fn vary(&self, model: &OwnedDump, build: &Build, run: usize) -> OwnedDump {
+    fn vary(&self, model: &OwnedDump, build: &Variant, run: usize) -> OwnedDump {
         let mut rng = self.rng(&[build.program, build.number, run]);
         // The runtime lists stacks in the order of a hash, so neighbours are a fair sample.
         let all = model.records.len();

@@ -49,23 +49,23 @@ impl Method {
     }
 
     /// Runs the trials in turn, round after round, and returns the medians of each.
-    pub fn interleave(&self, trials: &[&dyn Trial]) -> Result<Vec<Sample>> {
+    pub fn interleave(&self, trials: &[&dyn Trial]) -> Result<Vec<Timing>> {
         let round = || trials.iter().map(|trial| trial.run()).collect::<Result<Vec<_>>>();
         round()?;
         let rounds = (0..self.rounds.get()).map(|_| round()).collect::<Result<Vec<_>>>()?;
         let of_trial = |trial| Vec::from_iter(rounds.iter().map(|round| &round[trial]));
-        Ok((0..trials.len()).map(|trial: usize| Sample::median(&of_trial(trial))).collect())
+        Ok((0..trials.len()).map(|trial: usize| Timing::median(&of_trial(trial))).collect())
     }
 
     /// [`Method::interleave`], for a fixed number of trials.
-    pub fn compare<const N: usize>(&self, trials: [&dyn Trial; N]) -> Result<[Sample; N]> {
+    pub fn compare<const N: usize>(&self, trials: [&dyn Trial; N]) -> Result<[Timing; N]> {
         Ok(self.interleave(&trials)?.try_into().expect("each trial has its sample"))
     }
 }
 
 /// What one run took, or the medians of several.
 #[derive(Clone, Debug, Default)]
-pub struct Sample {
+pub struct Timing {
     /// Wall time.
     pub seconds: f64,
     /// Peak resident set in bytes, mapped pages included. Zero for work done in this process.
@@ -74,7 +74,7 @@ pub struct Sample {
     phases: Vec<(String, f64)>,
 }
 
-impl Sample {
+impl Timing {
     /// Times work done in this process.
     pub fn of<T>(work: impl FnOnce() -> Result<T>) -> Result<Self> {
         let started = Instant::now();
@@ -105,11 +105,11 @@ impl Sample {
 /// Something to measure again and again.
 pub trait Trial {
     /// Does it once.
-    fn run(&self) -> Result<Sample>;
+    fn run(&self) -> Result<Timing>;
 }
 
-impl<F: Fn() -> Result<Sample>> Trial for F {
-    fn run(&self) -> Result<Sample> {
+impl<F: Fn() -> Result<Timing>> Trial for F {
+    fn run(&self) -> Result<Timing> {
         self()
     }
 }
@@ -142,7 +142,7 @@ impl Job {
 }
 
 impl Trial for Job {
-    fn run(&self) -> Result<Sample> {
+    fn run(&self) -> Result<Timing> {
         // Linux starts a child's peak RSS at its parent's, so the parent has to be a small process.
         let mut command = Command::new("time");
         command.args(["--format", "%M"]).args(&self.0).stdout(Stdio::null());
@@ -153,7 +153,7 @@ impl Trial for Job {
         ensure!(output.status.success(), "{} failed:\n{messages}", self.0[0].display());
         let kibibytes = messages.lines().last().and_then(|line| line.parse::<u64>().ok());
         let peak = 1024 * kibibytes.context("GNU time printed no peak RSS")?;
-        Ok(Sample { seconds, peak, phases: messages.lines().filter_map(parse_phase).collect() })
+        Ok(Timing { seconds, peak, phases: messages.lines().filter_map(parse_phase).collect() })
     }
 }
 

@@ -9,9 +9,9 @@ const ZSTD_LEVEL: i32 = 1;
 
 /// An output file that may compress what it is given.
 pub enum Encoder {
-    /// It does not.
+    /// The file, behind a buffer.
     Plain(BufWriter<OutputFile>),
-    /// It does.
+    /// The file, behind a zstd compressor.
     Zstd(zstd::Encoder<'static, OutputFile>),
 }
 
@@ -21,7 +21,7 @@ impl Encoder {
             return Ok(Self::Plain(BufWriter::with_capacity(1 << 16, file)));
         }
         let mut encoder = zstd::Encoder::new(file, ZSTD_LEVEL)?;
-        // One flipped bit could otherwise spoil both magic numbers, and hide the file.
+        // Otherwise a flipped bit could spoil both magic numbers, and merges would ignore the file.
         encoder.include_checksum(true)?;
         Ok(Self::Zstd(encoder))
     }

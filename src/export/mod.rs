@@ -2,20 +2,20 @@
 
 mod encoder;
 mod format;
-mod target;
+mod request;
 
 use std::io;
-use std::path::PathBuf;
 
 use memfleet_hints::export;
-use memfleet_memprof::{Thresholds, indexed, yaml};
+use memfleet_memprof::{indexed, yaml};
 use memfleet_merge::{Index, IndexError, IndexWriter, ProgramBuilder};
 use memfleet_report::analysis::Selection;
 use memfleet_report::output::{folded, pprof};
 
 pub use self::encoder::Encoder;
 pub use self::format::ExportFormat;
-use self::target::PLACEHOLDER;
+pub use self::request::Export;
+use self::request::PLACEHOLDER;
 use crate::output::named;
 use crate::{OutputFile, Outputs};
 
@@ -43,43 +43,7 @@ pub enum ExportError {
     FileName(String),
 }
 
-/// What to write of an index, and where.
-#[derive(Clone, Debug)]
-pub struct Export {
-    /// The file. With `{program}` in it, each program gets its own.
-    pub target: PathBuf,
-    /// What to write.
-    pub format: ExportFormat,
-    /// The programs to write. Empty means all.
-    pub programs: Vec<String>,
-    /// Whether several programs may be summed into one LLVM profile.
-    pub sum_programs: bool,
-    /// The version of an LLVM profile.
-    pub version: indexed::Version,
-    /// Whether an LLVM profile gets every counter.
-    pub full_schema: bool,
-    /// What folded stacks count, and how large they may get.
-    pub folded: folded::Options,
-    /// They decide a profile's summary and the order of its callees, and every hint.
-    pub thresholds: Thresholds,
-}
-
 impl Export {
-    /// Every program, in the format that `target`'s name asks for, with LLVM's defaults.
-    pub fn to(target: impl Into<PathBuf>) -> Self {
-        let target = target.into();
-        Self {
-            format: ExportFormat::of_name(&target),
-            target,
-            programs: Vec::new(),
-            sum_programs: false,
-            version: indexed::Version::V4,
-            full_schema: false,
-            folded: folded::Options::default(),
-            thresholds: Thresholds::default(),
-        }
-    }
-
     /// Writes the files into `outputs`, and says what they could not hold.
     pub fn write(&self, index: &Index, outputs: &mut Outputs) -> Result<Vec<String>, ExportError> {
         let programs = self.selection().programs_in(index)?;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use memfleet_ingest::{Binaries, DumpFile, Fold, FoldListener, Phase};
+use memfleet_ingest::{Binaries, DumpFile, FoldListener, Phase, fold};
 use memfleet_merge::{IndexWriter, ProgramBuilder};
 
 use super::intake::Intake;
@@ -89,7 +89,7 @@ impl<W: Write + Send> Pass<'_, W> {
                 Vec::from_iter(files.filter(|(_, it)| !it.is_skipped()).map(|(input, it)| {
                     DumpFile { input, path: it.path.clone(), weight: it.weight, size: it.size }
                 }));
-            Fold::new(build, binaries, merge.timings()).run(&files, intake, &mut builder);
+            fold(build, &files, binaries, merge.timings(), intake, &mut builder);
         }
         if inputs.profiles {
             intake.program = (name.to_owned(), merge.naming.name.is_some());

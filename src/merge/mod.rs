@@ -23,7 +23,7 @@ pub use self::outcome::{MergeError, MergeOutcome, MergeTotals};
 pub use self::profiles::read_profile;
 pub use self::request::{FailureMode, Merge};
 use crate::IndexFile;
-use crate::survey::{Rules, survey};
+use crate::survey::{SurveyRules, survey};
 
 impl Merge<'_> {
     /// Writes the index to what `open` returns, and hands that back. A retry calls `open` again.
@@ -33,7 +33,7 @@ impl Merge<'_> {
         mut open: impl FnMut() -> io::Result<W>,
     ) -> (MergeOutcome, Result<W, MergeError>) {
         let surveying = self.timings().start(Phase::Survey);
-        let rules = Rules {
+        let rules = SurveyRules {
             refuse_counters: self.refuse_counters,
             is_output: self.is_output,
             list_only: false,

@@ -94,8 +94,8 @@ pub fn is_stream(target: &Path) -> bool {
 }
 
 impl Outputs {
-    /// Waits until no other job has `target` in this way, and keeps it until committed or dropped. A
-    /// job that starts so, before it reads the index that it will replace, loses no other's update.
+    /// Locks `target` until the outputs are committed or dropped. If every job takes this lock before
+    /// it reads the index that it will replace, concurrent merges cannot lose each other's runs.
     ///
     /// It fails at once if `target` cannot be written, and calls `on_wait` if it has to wait.
     pub fn exclusive(target: &Path, on_wait: impl FnOnce()) -> io::Result<Self> {
@@ -123,7 +123,7 @@ impl Outputs {
 
     fn open(&mut self, target: &Path) -> io::Result<File> {
         if is_stdout(target) {
-            // A larger pipe wakes its reader less often. Anything else refuses, which is as well.
+            // A larger pipe wakes its reader less often. If stdout is no pipe, this fails harmlessly.
             let _ = fcntl_setpipe_size(io::stdout(), PIPE_SIZE);
             return Ok(io::stdout().as_fd().try_clone_to_owned()?.into());
         } else if is_stream(target) {
@@ -159,7 +159,7 @@ impl Outputs {
         self.staged.iter().try_for_each(|(target, written)| fs::rename(written, target))?;
         let renamed = std::mem::take(&mut self.staged);
         let parents: BTreeSet<_> = renamed.keys().map(|target| parent(target)).collect();
-        // A drop box can be written to and not opened, and the outputs are in place by now.
+        // A write-only directory cannot be opened to be synced. The outputs are in place anyway.
         parents.into_iter().flat_map(File::open).try_for_each(|parent| parent.sync_all())
     }
 }

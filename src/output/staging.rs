@@ -20,7 +20,7 @@ fn owner(path: &Path) -> Option<&str> {
     path.file_name()?.to_str()?.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.split('-').next()
 }
 
-/// The right to the staged files of one id in one directory.
+/// A lock that owns the staged files of one id in one directory.
 pub(super) struct Staging {
     lock_path: PathBuf,
     _lock: File,
@@ -55,7 +55,7 @@ impl Staging {
                 Err(fs::TryLockError::WouldBlock) => if_held(&lock)?,
                 locked => locked?,
             }
-            // The job before removes the file as it leaves.
+            // The previous holder deletes the lock file, so this lock may be on a file that is gone.
             if lock_path.metadata().map(identity).ok() == Some(identity(lock.metadata()?)) {
                 return Ok(Self { lock_path, _lock: lock });
             }

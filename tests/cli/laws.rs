@@ -9,13 +9,27 @@ use memfleet::{FailureMode, Index, Input, Merge, MergeError};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use crate::faults::many_contexts;
 use crate::runs::{run_of, seeded};
 use crate::support::{Sandbox, repository};
 
-/// Runs of both programs, with their weights.
+/// Runs of both programs, with their weights. Two overlap in thousands of contexts, so that every
+/// fleet spans several shards, and several of the batches in which stacks are symbolized and summed.
 fn fleets() -> impl Strategy<Value = Vec<(OwnedDump, u64)>> {
-    let run = prop_oneof![run_of("atlas", 56), run_of("inbox", 56)];
-    vec((run, prop_oneof![Just(1), 2..1u64 << 40]), 2..7)
+    let weight = || prop_oneof![Just(1), 2..1u64 << 40];
+    let small = prop_oneof![run_of("atlas", 56), run_of("inbox", 56)];
+    let wide = (run_of("inbox", 56), 0..3000usize).prop_map(|(counters, first)| {
+        let mut dump = window(&many_contexts(8000), first..first + 5000);
+        let records = dump.records.iter_mut().zip(counters.records.iter().cycle());
+        records.for_each(|(record, model)| record.fields = model.fields);
+        dump
+    });
+    (vec((small, weight()), 2..7), vec((wide, weight()), 2)).prop_map(|(a, b)| [a, b].concat())
+}
+
+/// A run with some of the records of `dump`.
+fn window(dump: &OwnedDump, range: std::ops::Range<usize>) -> OwnedDump {
+    OwnedDump { records: dump.records[range].to_vec(), segments: dump.segments.clone(), ..*dump }
 }
 
 fn save(sandbox: &Sandbox, fleet: &[(OwnedDump, u64)]) -> Vec<Input> {
@@ -31,7 +45,8 @@ fn write(sandbox: &Sandbox, name: &str, bytes: &[u8]) -> Input {
     sandbox.path(name).into()
 }
 
-fn try_merge(inputs: &[Input], threads: usize) -> Result<Vec<u8>, MergeError> {
+/// Returns the index, and how many attempts it took.
+fn try_merge(inputs: &[Input], threads: usize) -> Result<(Vec<u8>, usize), MergeError> {
     let merge = Merge {
         inputs: inputs.to_vec(),
         binaries: vec![repository("examples/fleet/binaries")],
@@ -39,11 +54,13 @@ fn try_merge(inputs: &[Input], threads: usize) -> Result<Vec<u8>, MergeError> {
         ..Merge::default()
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    pool.install(|| merge.write_index(|| Ok(Vec::new())).1)
+    let mut attempts = 0;
+    let open = || Ok(Vec::new()).inspect(|_| attempts += 1);
+    Ok((pool.install(|| merge.write_index(open).1)?, attempts))
 }
 
 fn merge(inputs: &[Input]) -> Vec<u8> {
-    try_merge(inputs, 2).unwrap()
+    try_merge(inputs, 2).unwrap().0
 }
 
 /// Each context's counters, live bytes and runs.
@@ -61,7 +78,7 @@ fn contexts(index: &[u8]) -> BTreeMap<(String, ContextHash), (Counters, u128, u6
 }
 
 proptest! {
-    #![proptest_config(seeded(16))]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn a_fleet_is_the_weighted_sum_of_its_runs(fleet in fleets()) {
@@ -76,7 +93,9 @@ proptest! {
                 (sum.1, sum.2) = (sum.1 + live * u128::from(*weight), sum.2 + runs);
             }
         }
-        prop_assert_eq!(contexts(&merge(&inputs)), expected);
+        let index = merge(&inputs);
+        let shards = Index::open(&index).map(|it| it.load(it.find("inbox").unwrap()).unwrap().shards().len());
+        prop_assert!(shards.unwrap() > 1 && contexts(&index) == expected);
     }
 
     #[test]
@@ -102,7 +121,7 @@ proptest! {
         sound.relocate(1 << 12);
         unknown.segments[0].build.0.fill(0xff);
         inputs.push(write(&sandbox, "half good", &[sound.to_bytes(), unknown.to_bytes()].concat()));
-        prop_assert!(try_merge(&inputs, threads).unwrap() == expected);
+        prop_assert!(try_merge(&inputs, threads).unwrap().0 == expected);
     }
 
     #[test]
@@ -129,10 +148,12 @@ proptest! {
         second.records.iter_mut().for_each(|it| it.fields[Field::DeallocTimestamp as usize] += 500);
         let both = [first.to_bytes(), second.to_bytes()].concat();
         let (short, long) = (write(&sandbox, "short", &first.to_bytes()), write(&sandbox, "long", &both));
-        // Compressed, the longer copy is the smaller file, and so is met second.
+        // Larger files are read first, so beside a large run the shorter copy forces a retry.
+        let other = write(&sandbox, "other", &many_contexts(500).to_bytes());
+        let padded = write(&sandbox, "padded", &[first.to_bytes(), sandbox.read("other")].concat());
         let packed = write(&sandbox, "packed", &zstd::encode_all(&both[..], 19).unwrap());
+        prop_assert!(try_merge(&[padded, packed], 2).unwrap() == (merge(&[long.clone(), other]), 2));
         let expected = merge(std::slice::from_ref(&long));
-        prop_assert!(merge(&[short.clone(), packed]) == expected);
         prop_assert!(merge(&[short.clone(), write(&sandbox, "long.mfi", &expected)]) == expected);
 
         let refused = try_merge(&[write(&sandbox, "short.mfi", &merge(&[short])), long], 1);
@@ -152,5 +173,23 @@ proptest! {
         let totals = memfleet::MergeTotals::of_programs(Index::open(&index).unwrap().programs());
         prop_assert_eq!(totals.bytes, attributed);
         prop_assert_eq!(attributed + totals.unattributed_bytes, allocated.sum::<u128>());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3))]
+
+    /// A batch has at most 1,024 files, so the whole takes three, and each half takes one.
+    #[test]
+    fn batches_of_files_change_no_byte(runs in vec((0..7990usize, 1..99u64), 1100), threads in 1..5usize) {
+        let (sandbox, all) = (Sandbox::empty(), many_contexts(8000));
+        let run = |(host, (first, weight))| {
+            let mut dump = window(&all, first..first + 10);
+            dump.relocate(host << 12);
+            (dump, weight)
+        };
+        let inputs = save(&sandbox, &Vec::from_iter((0u64..).zip(runs).map(run)));
+        let halves = [("a", 0), ("b", 550)].map(|(name, at)| write(&sandbox, name, &merge(&inputs[at..][..550])));
+        prop_assert!(try_merge(&[&inputs[..], &inputs].concat(), threads).unwrap().0 == merge(&halves));
     }
 }

@@ -79,7 +79,10 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Self::from(command.output().unwrap_or_else(|error| panic!("{command:?}: {error}")))
+    }
+
+    pub fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Self {
             status: output.status.code(),

@@ -13,7 +13,7 @@ mod walk;
 
 pub use binaries::{Binaries, BinaryError, BinaryFile, Places};
 pub use error::InputError;
-pub use fold::{DumpFile, Fold, FoldListener};
+pub use fold::{DumpFile, FoldListener, fold};
 pub use input::Probe;
 pub use linked::{Import, LinkedBinary, LinkedError, Symbol};
 pub use mapped::{Mapped, handle_sigbus, open_regular};

@@ -23,23 +23,13 @@ pub enum Phase {
     Sync,
 }
 
-impl Phase {
-    /// Each phase with its name, in order.
-    const ALL: [(Self, &str); 7] = [
-        (Self::Survey, "survey"),
-        (Self::Read, "read"),
-        (Self::Symbolize, "symbolize"),
-        (Self::Sum, "sum"),
-        (Self::Index, "index"),
-        (Self::Render, "render"),
-        (Self::Sync, "sync"),
-    ];
-}
+/// The name of each [`Phase`], in order.
+const NAMES: [&str; 7] = ["survey", "read", "symbolize", "sum", "index", "render", "sync"];
 
 /// The time spent in each phase so far.
 #[derive(Debug, Default)]
 pub struct Timings {
-    nanoseconds: [AtomicU64; Phase::ALL.len()],
+    nanoseconds: [AtomicU64; NAMES.len()],
 }
 
 impl Timings {
@@ -51,8 +41,8 @@ impl Timings {
 
     /// The name and the time of each phase that ran.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        let time = |phase| Duration::from_nanos(self.nanoseconds[phase as usize].load(Relaxed));
-        Phase::ALL.into_iter().map(move |(it, name)| (name, time(it))).filter(|it| !it.1.is_zero())
+        let times = self.nanoseconds.iter().map(|total| Duration::from_nanos(total.load(Relaxed)));
+        NAMES.into_iter().zip(times).filter(|(_, time)| !time.is_zero())
     }
 }
 

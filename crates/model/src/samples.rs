@@ -5,9 +5,10 @@ use memfleet_memprof::Counters;
 use crate::{ContextId, Run};
 
 /// Who served an allocation, as far as hints are concerned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Allocator {
     /// `operator new`, called from instrumented code; or unknown, as in a profile.
+    #[default]
     Hintable,
     /// `malloc` and its kin, called from instrumented code.
     Malloc,

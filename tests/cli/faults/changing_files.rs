@@ -1,98 +1,76 @@
-//! Files that shrink and grow under a command. Whichever way a race goes, the answer is right.
+//! Files that shrink and grow while a command has them mapped. The answer is right, or there is none.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
-use std::time::Duration;
+use std::fs::{self, File};
+use std::io::Write;
 
 use super::{WITHOUT_BAD, many_contexts};
 use crate::support::{Ran, Sandbox};
 
-const ROUNDS: u64 = 12;
+/// With a dump `big` and its index `big.mfi`, both large enough to be mapped.
+fn with_big_files() -> Sandbox {
+    let sandbox = Sandbox::with_fleet();
+    sandbox.write("big", many_contexts(20_000).to_bytes());
+    sandbox.write("big.mfi", sandbox.index_of("big"));
+    sandbox
+}
 
-/// Runs a command again and again while `name` is cut short, after ever longer waits.
-fn while_shrinking(sandbox: &Sandbox, name: &str, line: &str, mut check: impl FnMut(Ran)) {
+/// Runs memfleet and changes the file `name` once it is mapped: it grows by a copy of itself in
+/// every fourth round, and is cut short in the others. The change can come too late, so rounds go
+/// on until memfleet has reported eight of them.
+fn while_changing(sandbox: &Sandbox, name: &str, arguments: &str, check: impl Fn(Ran)) {
     let whole = sandbox.read(name);
-    for round in 0..ROUNDS {
+    let mut reported = 0;
+    for round in 0..500 {
+        let mut job = sandbox.start(arguments);
+        let maps = format!("/proc/{}/maps", job.id());
+        let is_mapped =
+            || fs::read_to_string(&maps).is_ok_and(|it| it.contains(&format!("/{name}\n")));
+        let mut file = File::options().append(true).open(sandbox.path(name)).unwrap();
+        // Each round lets the command get a little further.
+        for _ in 0..=round % 8 * 10 {
+            while job.try_wait().unwrap().is_none() && !is_mapped() {}
+        }
+        match reported % 4 {
+            3 => file.write_all(&whole).unwrap(),
+            _ => file.set_len(whole.len() as u64 * reported / 8).unwrap(),
+        }
+        let ran = Ran::from(job.wait_with_output().unwrap());
+        assert!(!ran.stderr.contains("panicked"), "{}", ran.stderr);
+        reported += u64::from(ran.stderr.contains(&format!("{name}: ")));
+        check(ran);
         sandbox.write(name, &whole);
-        let file = File::options().write(true).open(sandbox.path(name)).unwrap();
-        check(thread::scope(|scope| {
-            scope.spawn(|| {
-                thread::sleep(Duration::from_millis(2 + round * round / 2));
-                file.set_len(whole.len() as u64 * round / ROUNDS).unwrap();
-            });
-            sandbox.run(line)
-        }));
+        if reported == 8 {
+            return;
+        }
     }
-    sandbox.write(name, &whole);
-}
-
-fn merge_line(input: &str) -> String {
-    format!("memfleet merge dumps {input} {WITHOUT_BAD} -o fleet.mfi")
-}
-
-/// Checks that a merge has all of `input`, or names it and has none of it.
-fn whole_or_absent(sandbox: &Sandbox, input: &str) -> impl FnMut(Ran) {
-    let (without, with) = (sandbox.index_of("dumps"), sandbox.index_of(&format!("dumps {input}")));
-    move |ran| {
-        let skipped = ran.succeeds().stderr.contains(&format!("skipped {input}: "));
-        assert!(&sandbox.read("fleet.mfi") == if skipped { &without } else { &with });
-    }
+    panic!("only {reported} changes reached `memfleet {arguments}` in time");
 }
 
 #[test]
-fn a_dump_or_an_index_that_shrinks_is_merged_whole_or_not_at_all() {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.write("big", many_contexts(20_000).to_bytes());
-    sandbox.write("big.mfi", sandbox.index_of("big"));
+fn a_dump_or_an_index_that_changes_is_merged_whole_or_not_at_all() {
+    let sandbox = with_big_files();
+    let (without, with) = (sandbox.index_of("dumps"), sandbox.index_of("dumps big"));
     for input in ["big", "big.mfi"] {
-        while_shrinking(&sandbox, input, &merge_line(input), whole_or_absent(&sandbox, input));
+        let merge = format!("merge dumps {input} {WITHOUT_BAD} -o fleet.mfi");
+        while_changing(&sandbox, input, &merge, |ran| {
+            let skipped = ran.succeeds().stderr.contains(&format!("skipped {input}: "));
+            assert!(&sandbox.read("fleet.mfi") == if skipped { &without } else { &with });
+        });
     }
 }
 
 #[test]
-fn an_index_that_shrinks_gives_the_right_output_or_none() {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.write("big", many_contexts(20_000).to_bytes());
-    sandbox.write("big.mfi", sandbox.index_of("big"));
-    for command in [
-        "export big.mfi",
-        "report big.mfi --by site --format csv",
-        "show --memory big.mfi",
-        "diff big.mfi big.mfi",
-    ] {
-        let line = format!("memfleet {command} -o out");
-        sandbox.run(&line).succeeds();
+fn an_index_that_changes_gives_the_right_output_or_none() {
+    let sandbox = with_big_files();
+    for command in ["export", "report --by site --format csv", "show --memory", "diff big.mfi"] {
+        let arguments = format!("{command} big.mfi -o out");
+        sandbox.run(&format!("memfleet {arguments}")).succeeds();
         let expected = sandbox.read("out");
-        while_shrinking(&sandbox, "big.mfi", &line, |ran| {
-            assert!(!ran.stderr.contains("panicked"), "{}", ran.stderr);
+        while_changing(&sandbox, "big.mfi", &arguments, |ran| {
             if ran.status != Some(0) {
                 ran.exits(1).says("big.mfi: ");
             }
             assert!(sandbox.read("out") == expected);
         });
     }
-}
-
-#[test]
-fn a_dump_that_is_still_being_written_is_merged_whole_or_not_at_all() {
-    let sandbox = Sandbox::with_fleet();
-    let whole = many_contexts(20_000).to_bytes();
-    sandbox.write("growing", &whole);
-    let mut check = whole_or_absent(&sandbox, "growing");
-    let (file, done) = (File::create(sandbox.path("growing")).unwrap(), AtomicBool::new(false));
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            for (number, page) in (0..).zip(whole.chunks(1 << 16)) {
-                file.write_all_at(page, number << 16).unwrap();
-                thread::sleep(Duration::from_millis(2));
-            }
-            done.store(true, Ordering::SeqCst);
-        });
-        while !done.load(Ordering::SeqCst) {
-            check(sandbox.run(&merge_line("growing")));
-        }
-    });
-    check(sandbox.run(&merge_line("growing")).says("7 runs"));
 }

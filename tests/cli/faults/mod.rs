@@ -10,6 +10,7 @@ mod reruns;
 
 use std::fs;
 use std::path::Path;
+use std::process::{Child, Stdio};
 
 use memfleet::memprof::raw::synthetic::{OwnedDump, OwnedRecord};
 use memfleet::memprof::{Field, raw};
@@ -28,7 +29,7 @@ fn inbox(host: u64) -> OwnedDump {
 }
 
 /// A dump of `inbox` with `count` contexts, made by stacking real calls in new orders.
-fn many_contexts(count: u64) -> OwnedDump {
+pub fn many_contexts(count: u64) -> OwnedDump {
     let mut dump = inbox(0);
     let in_program = |pc: &u64| dump.segments[0].range.contains(pc);
     let callers = dump.records.iter().flat_map(|record| &record.pcs[1..]).copied();
@@ -65,6 +66,11 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
 }
 
 impl Sandbox {
+    /// Starts memfleet, with its stderr piped.
+    fn start(&self, arguments: &str) -> Child {
+        self.command("memfleet").args(arguments.split(' ')).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
     /// The index of `inputs`, which is left in `expected.mfi`.
     #[track_caller]
     fn index_of(&self, inputs: &str) -> Vec<u8> {

@@ -2,7 +2,6 @@
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use memfleet::Outputs;
@@ -18,18 +17,13 @@ fn with_old(output: &str) -> Sandbox {
     sandbox
 }
 
-fn start(sandbox: &Sandbox, arguments: &str) -> Child {
-    let mut command = sandbox.command("memfleet");
-    command.args(arguments.split(' ')).stderr(Stdio::piped()).spawn().unwrap()
-}
-
 #[test]
 fn a_killed_merge_leaves_the_old_file_or_the_new_and_the_next_one_tidies_up() {
     let sandbox = with_old("fleet.mfi");
     let expected = sandbox.index_of("big");
     for (signal, delay) in ["KILL", "INT", "TERM"].into_iter().cycle().zip([0, 5, 10, 20, 40, 80]) {
         sandbox.write("out/fleet.mfi", "old");
-        let mut job = start(&sandbox, "merge big -b binaries -o out/fleet.mfi");
+        let mut job = sandbox.start("merge big -b binaries -o out/fleet.mfi");
         while sandbox.names_in("out").len() == 1 && job.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
@@ -52,7 +46,7 @@ fn a_second_merge_waits_and_if_killed_leaves_a_summary_that_says_so() {
     let sandbox = Sandbox::with_fleet();
     sandbox.write("summary.json", r#"{"status": "done"}"#);
     let _first = Outputs::exclusive(&sandbox.path("fleet.mfi"), || ()).unwrap();
-    let mut job = start(&sandbox, "merge dumps -b binaries -o fleet.mfi --summary summary.json");
+    let mut job = sandbox.start("merge dumps -b binaries -o fleet.mfi --summary summary.json");
     let said = BufReader::new(job.stderr.take().unwrap()).lines().next().unwrap().unwrap();
     assert_eq!(said, "note: waiting for another merge into fleet.mfi");
     job.kill().unwrap();
@@ -113,10 +107,10 @@ fn two_jobs_on_one_path_leave_one_s_whole_file() {
     let export =
         |version| format!("export expected.mfi --memprof-version={version} -o out/profile");
     let alone = [3, 4].map(|version| {
-        assert!(start(&sandbox, &export(version)).wait().unwrap().success());
+        assert!(sandbox.start(&export(version)).wait().unwrap().success());
         sandbox.read("out/profile")
     });
-    for mut job in [3, 4, 3, 4].map(|version| start(&sandbox, &export(version))) {
+    for mut job in [3, 4, 3, 4].map(|version| sandbox.start(&export(version))) {
         assert!(job.wait().unwrap().success());
         assert!(alone.contains(&sandbox.read("out/profile")));
     }

@@ -1,7 +1,5 @@
 //! Merging again is safe, also into the index that is being merged.
 
-use std::process::Stdio;
-
 use super::{WITHOUT_BAD, inbox, zstd};
 use crate::support::Sandbox;
 
@@ -81,8 +79,7 @@ fn merges_in_place_at_once_lose_no_update_even_before_the_index_exists() {
     (0..8).for_each(|host| sandbox.write(format!("new/{host}"), inbox(host).to_bytes()));
     sandbox.write("store/README", "The fleet's index.\n");
     let start = |host| {
-        let line = format!("merge store new/{host} dumps -b binaries -o store/fleet.mfi");
-        sandbox.command("memfleet").args(line.split(' ')).stderr(Stdio::null()).spawn().unwrap()
+        sandbox.start(&format!("merge store new/{host} dumps -b binaries -o store/fleet.mfi"))
     };
     for mut job in (0..8).map(start).collect::<Vec<_>>() {
         assert!(job.wait().unwrap().success());

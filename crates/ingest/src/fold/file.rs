@@ -1,6 +1,5 @@
 //! One file of a batch: opened, cut into runs, checked and looked up.
 
-use std::io;
 use std::path::Path;
 
 use memfleet_memprof::BuildId;
@@ -20,7 +19,7 @@ pub(super) struct ReadRun<'a> {
 }
 
 pub(super) struct OpenFile {
-    contents: Mapped,
+    pub contents: Mapped,
     /// The hash of its first dump, if that is mapped in and hashed already.
     first_dump: Option<Digest>,
 }
@@ -40,7 +39,7 @@ impl OpenFile {
         Ok(Self { contents, first_dump })
     }
 
-    /// Its runs of `build`, and the other builds that it has runs of.
+    /// Returns the file's runs of `build`, and the other builds that it has runs of.
     pub fn read(
         &self,
         weight: u64,
@@ -63,11 +62,6 @@ impl OpenFile {
         // A file that changed under us looks damaged, so that cause comes first.
         self.contents.verify()?;
         read
-    }
-
-    /// Fails if the file changed while it was open.
-    pub fn close(self) -> io::Result<()> {
-        self.contents.verify()
     }
 }
 

@@ -100,13 +100,8 @@ fn narrow(pcs: &[[u8; 8]], words: &mut [u32], (start, len, in_file): (u64, u64, 
 }
 
 /// The few PCs outside the executable recur in stack after stack.
+#[derive(Default)]
 struct RecentAddresses([(u64, Address); 32]);
-
-impl Default for RecentAddresses {
-    fn default() -> Self {
-        Self([(0, Address(0)); 32])
-    }
-}
 
 impl RecentAddresses {
     #[inline(always)]

@@ -4,7 +4,7 @@ use memfleet_model::{Losses, ModuleLoss};
 
 use super::rebase::Modules;
 use super::samples::RunSamples;
-use super::stack_loss::{FramelessCode, StackLoss};
+use super::stack_loss::StackLoss;
 use crate::Binaries;
 
 /// Weighted sums over the runs that were folded.
@@ -27,25 +27,18 @@ impl LossTally {
         add(&mut self.losses.possibly_recounted_bytes, samples.possibly_recounted_bytes);
     }
 
-    pub fn finish(
-        mut self,
-        losses: &[StackLoss],
-        modules: &Modules,
-        binaries: &Binaries,
-    ) -> Losses {
-        let charge = |(module, cause): FramelessCode, unattributed_bytes, incomplete_bytes| {
+    pub fn finish(mut self, kinds: &[StackLoss], modules: &Modules, binaries: &Binaries) -> Losses {
+        let mut charge = |(module, cause), unattributed_bytes, incomplete_bytes| {
             let build = modules.build(module);
             let name = binaries.name(&build).map(String::from);
-            ModuleLoss { build, cause, name, unattributed_bytes, incomplete_bytes }
+            let loss = ModuleLoss { build, cause, name, unattributed_bytes, incomplete_bytes };
+            self.losses.add_module(&loss);
         };
-        for (loss, bytes) in losses.iter().zip(self.bytes_by_loss) {
+        for (loss, bytes) in kinds.iter().zip(self.bytes_by_loss) {
             let Some(bytes) = bytes else { continue };
             match loss.unattributed {
-                Some(spot) => self.losses.add_module(&charge(spot, bytes, 0)),
-                None => loss
-                    .missing
-                    .iter()
-                    .for_each(|&it| self.losses.add_module(&charge(it, 0, bytes))),
+                Some(code) => charge(code, bytes, 0),
+                None => loss.missing.iter().for_each(|&code| charge(code, 0, bytes)),
             }
         }
         self.losses

@@ -55,54 +55,47 @@ pub trait FoldListener {
     fn finish(&mut self, input: usize);
 }
 
-/// The fold of one build's runs.
-pub struct Fold<'a> {
+/// Adds to `builder` the runs in `files` whose executable is `build`, with the bytes that they lose.
+pub fn fold(
+    build: &BuildId,
+    files: &[DumpFile],
+    binaries: &Binaries,
+    timings: &Timings,
+    listener: &mut dyn FoldListener,
+    builder: &mut ProgramBuilder,
+) {
+    let (modules, addresses, (stacks, losses)) = (Modules::new(build), None, Default::default());
+    let mut fold =
+        Fold { build, binaries, timings, listener, builder, modules, addresses, stacks, losses };
+    rayon::in_place_scope(|scope| {
+        let mut pipeline = Pipeline::new(scope, files);
+        while !pipeline.upcoming.is_empty() {
+            let reading = timings.start(Phase::Read);
+            let batch = pipeline.next_batch();
+            drop(reading);
+            warming_cache(pipeline.upcoming, || fold.fold_batch(batch, &mut pipeline));
+        }
+    });
+    fold.addresses.iter().flatten().for_each(|addresses| addresses.add_roles(fold.builder));
+    fold.builder.add_losses(&fold.losses.finish(&fold.stacks.losses.list, &fold.modules, binaries));
+}
+
+struct Fold<'a> {
     build: &'a BuildId,
     binaries: &'a Binaries,
     timings: &'a Timings,
+    listener: &'a mut dyn FoldListener,
+    builder: &'a mut ProgramBuilder,
     modules: Modules,
-    /// Opened when the first run is claimed, so that known runs need no binary.
+    /// The executable is opened when the first run is claimed, so that known runs need no binary.
     addresses: Option<Result<Addresses<'a>, BinaryError>>,
     stacks: StackTable,
     losses: LossTally,
 }
 
-impl<'a> Fold<'a> {
-    /// Starts on the runs whose executable is `build`.
-    pub fn new(build: &'a BuildId, binaries: &'a Binaries, timings: &'a Timings) -> Self {
-        let (modules, stacks, losses) = (Modules::new(build), <_>::default(), <_>::default());
-        Self { build, binaries, timings, modules, addresses: None, stacks, losses }
-    }
-
-    /// Adds the runs of `files` to `builder`, with the bytes that they lose.
-    pub fn run(
-        mut self,
-        files: &[DumpFile],
-        listener: &mut impl FoldListener,
-        builder: &mut ProgramBuilder,
-    ) {
-        rayon::in_place_scope(|scope| {
-            let mut pipeline = Pipeline::new(scope, files);
-            while !pipeline.upcoming.is_empty() {
-                let reading = self.timings.start(Phase::Read);
-                let batch = pipeline.next_batch();
-                drop(reading);
-                let next = pipeline.upcoming;
-                warming_cache(next, || self.fold_batch(batch, &mut pipeline, listener, builder));
-            }
-        });
-        self.addresses.iter().flatten().for_each(|addresses| addresses.add_roles(builder));
-        let losses = &self.stacks.losses.list;
-        builder.add_losses(&self.losses.finish(losses, &self.modules, self.binaries));
-    }
-
-    fn fold_batch(
-        &mut self,
-        batch: Vec<Opened>,
-        pipeline: &mut Pipeline,
-        listener: &mut impl FoldListener,
-        builder: &mut ProgramBuilder,
-    ) {
+impl Fold<'_> {
+    fn fold_batch(&mut self, batch: Vec<Opened>, pipeline: &mut Pipeline) {
+        let listener = &mut *self.listener;
         let reading = self.timings.start(Phase::Read);
         let inputs: Vec<_> = batch.iter().map(|(file, _)| file.input).collect();
         let opened: Vec<_> = (batch.into_iter())
@@ -128,23 +121,19 @@ impl<'a> Fold<'a> {
         // Parts of adding take only one thread, so this is when the others have time to read.
         pipeline.read_ahead();
         if !runs.is_empty() {
-            self.add(runs, listener, builder);
+            self.add(runs);
         }
         let _reading = self.timings.start(Phase::Read);
         let verdicts: Vec<_> =
-            opened.into_par_iter().map(|(file, it)| (file.input, it.close())).collect();
+            opened.into_par_iter().map(|(file, it)| (file.input, it.contents.verify())).collect();
         for (input, verdict) in verdicts {
-            verdict.unwrap_or_else(|error| listener.reject_file(input, error.into()));
+            verdict.unwrap_or_else(|error| self.listener.reject_file(input, error.into()));
         }
-        inputs.into_iter().for_each(|input| listener.finish(input));
+        inputs.into_iter().for_each(|input| self.listener.finish(input));
     }
 
-    fn add(
-        &mut self,
-        mut runs: Vec<ReadRun>,
-        listener: &mut impl FoldListener,
-        builder: &mut ProgramBuilder,
-    ) {
+    fn add(&mut self, mut runs: Vec<ReadRun>) {
+        let Self { listener, builder, .. } = self;
         let symbolizing = self.timings.start(Phase::Symbolize);
         let open = || Ok(Addresses::new(self.binaries, self.binaries.open_executable(self.build)?));
         let addresses = match self.addresses.get_or_insert_with(open) {

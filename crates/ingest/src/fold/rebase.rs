@@ -20,7 +20,7 @@ impl ModuleId {
 }
 
 /// A module and an address in its ELF file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Address(pub u64);
 
 impl Address {

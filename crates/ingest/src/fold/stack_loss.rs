@@ -9,7 +9,7 @@ use super::rebase::ModuleId;
 pub(super) type FramelessCode = (ModuleId, NoFrameReason);
 
 /// What a stack loses in symbolization, and why. A program has few distinct values of this.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct StackLoss {
     pub allocator: Allocator,
     /// Where the block was allocated, if the stack has no frame at all.
@@ -20,18 +20,6 @@ pub(super) struct StackLoss {
     pub failed: Option<ModuleId>,
     /// Whether its outermost PC has frames. A whole stack ends in the C library or the runtime.
     pub open_ended: bool,
-}
-
-impl Default for StackLoss {
-    fn default() -> Self {
-        Self {
-            allocator: Allocator::Hintable,
-            unattributed: None,
-            missing: Vec::new(),
-            failed: None,
-            open_ended: false,
-        }
-    }
 }
 
 impl StackLoss {

@@ -39,7 +39,7 @@ fn searcher<const N: usize>(phrases: [&str; N]) -> AhoCorasick {
 }
 
 /// What one line of output holds.
-pub(super) enum Line<'a> {
+pub(super) enum LogLine<'a> {
     Whole(Message<'a>),
     Torn,
     Noise,
@@ -56,27 +56,27 @@ pub fn chunks(mut text: &[u8], size: usize) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Visits every line. A lone carriage return ends one too, as it does after a progress display.
-pub(super) fn for_each(text: &[u8], mut visit: impl FnMut(Line)) {
+pub(super) fn for_each(text: &[u8], mut visit: impl FnMut(LogLine)) {
     let mut plain = Vec::new();
     let mut start = 0;
     for end in memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
         let line = &text[start..end];
         start = end + 1;
         visit(match message::parse(line) {
-            Some(message) => Line::Whole(message),
+            Some(message) => LogLine::Whole(message),
             None => search(without_colours(line, &mut plain).trim_ascii_end()),
         });
     }
 }
 
 /// Reads a line that is not just a message. One may follow any prefix but a piece of another.
-fn search(line: &[u8]) -> Line<'_> {
-    let Some(telltale) = TELLTALE.find(line) else { return Line::Noise };
+fn search(line: &[u8]) -> LogLine<'_> {
+    let Some(telltale) = TELLTALE.find(line) else { return LogLine::Noise };
     let opening = OPENING.find(line).filter(|opening| opening.start() <= telltale.start());
     match opening.and_then(|opening| message::parse(&line[opening.start()..])) {
-        Some(message) => Line::Whole(message),
-        None if &line[telltale.range()] == CLONE_REMARK.as_bytes() => Line::Noise,
-        None => Line::Torn,
+        Some(message) => LogLine::Whole(message),
+        None if &line[telltale.range()] == CLONE_REMARK.as_bytes() => LogLine::Noise,
+        None => LogLine::Torn,
     }
 }
 

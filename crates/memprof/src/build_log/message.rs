@@ -44,7 +44,7 @@ pub(super) enum Message<'a> {
     Other,
 }
 
-type Parser = for<'a> fn(&mut Cursor<'a>) -> Option<Message<'a>>;
+type Parser = for<'a> fn(&mut Unread<'a>) -> Option<Message<'a>>;
 
 /// How each kind of message begins, and the parser of the rest. The commonest come first.
 /// Remarks begin at their first fixed words: the place and function before them are of no use.
@@ -64,7 +64,7 @@ pub(super) const FORMS: [(&str, Parser); 11] = [
 
 /// The message that `text` consists of, if it is exactly one.
 pub(super) fn parse(text: &[u8]) -> Option<Message<'_>> {
-    let mut cursor = Cursor(text);
+    let mut cursor = Unread(text);
     let (_, parser) = FORMS.iter().find(|(opening, _)| cursor.skip(opening))?;
     let message = parser(&mut cursor)?;
     if cursor.skip(" [-Rpass=") {
@@ -81,7 +81,7 @@ fn decided(cold: bool) -> Facts {
     if cold { Facts::DECIDED | Facts::HINTED_COLD } else { Facts::DECIDED }
 }
 
-fn hinting<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn hinting<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     if !rest.skip("Total size for ") {
         after_cloning(rest)
     } else if rest.skip("full allocation context hash ") {
@@ -92,7 +92,7 @@ fn hinting<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// `HASH and single alloc type cold: SIZE`
-fn hinted_at_compile_time<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn hinted_at_compile_time<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let hash = rest.number()?;
     let single = rest.one_of([
         (" and single", true),
@@ -107,7 +107,7 @@ fn hinted_at_compile_time<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// `discarded non-cold full allocation context hash HASH for 90.01% cold bytes: SIZE`
-fn left_out<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn left_out<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let how = rest.one_of([
         ("pruned", Facts::empty()),
         ("discarded", Facts::DISCARDED),
@@ -124,7 +124,7 @@ fn left_out<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// `Cold full allocation context HASH with total size SIZE is Cold after cloning (context id N)`
-fn after_cloning<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn after_cloning<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let own_type = rest.one_of([("Cold", Facts::IS_COLD), ("NotCold", Facts::IS_NOT_COLD)])?;
     let subject = if rest.skip(" full allocation context ") { Some(rest.sized()?) } else { None };
     let cold = rest.clone_is_cold()? | rest.skip(" marked Cold due to cold byte percent");
@@ -139,7 +139,7 @@ fn after_cloning<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// `HASH has total profiled size SIZE is matched with K frames and call stack ID ID`
-fn matched<'a>(rest: &mut Cursor<'a>, own_type: Facts) -> Option<Message<'a>> {
+fn matched<'a>(rest: &mut Unread<'a>, own_type: Facts) -> Option<Message<'a>> {
     let hash = rest.number()?;
     let bytes = rest.after(" has total profiled size ")?.number()?;
     if rest.after(" is matched")?.skip(" with ") {
@@ -152,20 +152,20 @@ fn matched<'a>(rest: &mut Cursor<'a>, own_type: Facts) -> Option<Message<'a>> {
 }
 
 /// `LOC and single alloc type cold: SUM`
-fn site<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn site<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let hash = LocationHash(rest.number()?);
     let alloc_type = rest.after(" and single alloc type ")?.alloc_type()?;
     Some(Message::Site { hash, alloc_type, bytes: rest.after(": ")?.number()? })
 }
 
 /// `N with total size SUM is Cold after cloning`
-fn link_entry<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn link_entry<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let (number, bytes) = rest.sized()?;
     Some(Message::LoggedMib { number, bytes, cold: rest.clone_is_cold()? })
 }
 
 /// `cold total size SIZE full context id HASH frame count K`
-fn matched_remark<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn matched_remark<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let own_type = rest.alloc_type()?;
     let bytes = rest.after(" total size ")?.number()?;
     let hash = rest.after(" full context id ")?.number()?;
@@ -174,7 +174,7 @@ fn matched_remark<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// `cold`, to which releases after 22 add `for full allocation context hash HASH with total size SIZE`
-fn attribute_remark<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn attribute_remark<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let facts = match rest.skip("ambiguous") {
         true => Facts::empty(),
         false => decided(rest.alloc_type()? == Facts::IS_COLD),
@@ -187,7 +187,7 @@ fn attribute_remark<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// `NAME`, `alias NAME` or `decl NAME`. Only the first is a copy of code.
-fn clone_remark<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
+fn clone_remark<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
     let has_body = !rest.skip("alias ") && !rest.skip("decl ");
     let name = rest.word();
     memchr::memmem::find(name, b".memprof.")?;
@@ -195,9 +195,9 @@ fn clone_remark<'a>(rest: &mut Cursor<'a>) -> Option<Message<'a>> {
 }
 
 /// The unread part of a line.
-pub(super) struct Cursor<'a>(&'a [u8]);
+pub(super) struct Unread<'a>(&'a [u8]);
 
-impl<'a> Cursor<'a> {
+impl<'a> Unread<'a> {
     #[inline]
     fn skip(&mut self, text: &str) -> bool {
         self.0.strip_prefix(text.as_bytes()).map(|rest| self.0 = rest).is_some()

@@ -26,7 +26,7 @@ use crate::{AllocType, ContextHash, LocationHash};
 /// What a build reported for a context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LoggedHint {
-    /// Some line hints it cold. Lines that do not are about copies that it never runs.
+    /// A line hints it cold. Any line that disagrees is about a clone that it never reaches.
     Cold,
     /// Lines decide its hint, and none hints it cold.
     NotCold,
@@ -104,7 +104,7 @@ pub struct LineCounts {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BuildLog {
     contexts: Vec<LoggedContext>,
-    /// Sorted. Sizes that were printed for a hash and lost to another.
+    /// The sizes that were printed for a hash but lost to another size, sorted.
     outvoted: Vec<(ContextHash, u64)>,
     sites: Vec<LoggedSite>,
     link_entries: Vec<LoggedMib>,
@@ -113,11 +113,6 @@ pub struct BuildLog {
 }
 
 impl BuildLog {
-    /// Reads one log on this thread.
-    pub fn parse(text: &[u8]) -> Self {
-        LogTally::of(text).finish()
-    }
-
     /// Every context that a line names, by hash.
     pub fn contexts(&self) -> &[LoggedContext] {
         &self.contexts
@@ -139,7 +134,7 @@ impl BuildLog {
         &self.sites
     }
 
-    /// LLVM 19's link, by number.
+    /// The MIBs that LLVM 19's link reports, by number.
     pub fn link_entries(&self) -> &[LoggedMib] {
         &self.link_entries
     }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::line::{self, Line};
+use super::line::{self, LogLine};
 use super::message::{Facts, Message};
 use super::{BuildLog, LineCounts, LoggedContext, LoggedHint, LoggedMib, LoggedSite};
 use crate::{AllocType, ContextHash, LocationHash};
@@ -38,6 +38,13 @@ impl Votes {
     }
 }
 
+impl BuildLog {
+    /// Reads one log on this thread.
+    pub fn parse(text: &[u8]) -> Self {
+        LogTally::of(text).finish()
+    }
+}
+
 impl LogTally {
     /// Reads whole lines of output, in any encoding that agrees with ASCII.
     pub fn of(text: &[u8]) -> Self {
@@ -51,9 +58,9 @@ impl LogTally {
         // Look-ups in a loop of their own overlap their cache misses.
         let mut ballots = Vec::new();
         line::for_each(text, |line| match line {
-            Line::Whole(message) => self.record(message, &mut ballots),
-            Line::Torn => self.lines.torn += 1,
-            Line::Noise => {}
+            LogLine::Whole(message) => self.record(message, &mut ballots),
+            LogLine::Torn => self.lines.torn += 1,
+            LogLine::Noise => {}
         });
         self.count(ballots);
     }

@@ -16,34 +16,34 @@ use std::io::{self, Read};
 use flate2::read::ZlibDecoder;
 use foldhash::HashMap;
 
-use super::cursor::Cursor;
-use super::{Error, MAX_DATA_STRINGS, MAX_DATA_TEXT};
+use super::bytes::ByteReader;
+use super::{IndexedError, MAX_DATA_STRINGS, MAX_DATA_TEXT};
 use crate::{DataAccess, DataId, SampledData};
 
 const SEPARATOR: u8 = 1;
 
-pub(super) fn read(mut section: Cursor) -> Result<DataAccess, Error> {
+pub(super) fn read(mut section: ByteReader) -> Result<DataAccess, IndexedError> {
     let (indexed, cold, length) = (section.u64()?, section.u64()?, section.u64()?);
     if indexed.saturating_add(cold) > MAX_DATA_STRINGS {
-        return Err(Error::DataText);
+        return Err(IndexedError::DataText);
     }
     let text = read_text(section.part(length)?)?;
     section.bytes(length.next_multiple_of(8) - length)?;
     let count = (indexed + cold) as usize;
     let strings: Vec<_> = text.split_inclusive(|&byte| byte == SEPARATOR).take(count + 1).collect();
     if strings.len() != count {
-        return Err(Error::Damaged("the data-access strings are not as many as stated"));
+        return Err(IndexedError::Damaged("the data-access strings are not as many as stated"));
     }
 
     let mut budget = MAX_DATA_TEXT;
     let mut string = |number: u64| {
         let bytes = usize::try_from(number).ok().and_then(|number| strings.get(number));
-        let bytes = bytes.ok_or(Error::Damaged("a data-access string is not there"))?;
-        budget = budget.checked_sub(bytes.len() as u64).ok_or(Error::DataText)?;
+        let bytes = bytes.ok_or(IndexedError::Damaged("a data-access string is not there"))?;
+        budget = budget.checked_sub(bytes.len() as u64).ok_or(IndexedError::DataText)?;
         Ok(String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into_owned())
     };
     let cold_symbols = (indexed..indexed + cold).map(|number| string(number).map(DataId::Symbol));
-    let mut known_cold = cold_symbols.collect::<Result<Vec<_>, Error>>()?;
+    let mut known_cold = cold_symbols.collect::<Result<Vec<_>, IndexedError>>()?;
     known_cold.extend(section.list(|section| section.u64().map(DataId::StringHash))?);
     let sampled = section.list(|section| {
         let (id, is_hash) = (section.u64()?, section.flag()?);
@@ -57,20 +57,20 @@ pub(super) fn read(mut section: Cursor) -> Result<DataAccess, Error> {
 }
 
 /// The strings of all blocks, each followed by the separator.
-fn read_text(mut blocks: Cursor) -> Result<Vec<u8>, Error> {
+fn read_text(mut blocks: ByteReader) -> Result<Vec<u8>, IndexedError> {
     let mut text = Vec::new();
     while !blocks.rest.is_empty() {
         let (plain, compressed) = (blocks.uleb128()?, blocks.uleb128()?);
         let end = plain + text.len() as u64;
         if end > MAX_DATA_TEXT {
-            return Err(Error::DataText);
+            return Err(IndexedError::DataText);
         }
         if compressed == 0 {
             text.extend_from_slice(blocks.bytes(plain)?);
         } else {
             let mut decoder = ZlibDecoder::new(blocks.bytes(compressed)?).take(plain + 1);
             if decoder.read_to_end(&mut text).is_err() || text.len() as u64 != end {
-                return Err(Error::Damaged("the data-access strings do not decompress"));
+                return Err(IndexedError::Damaged("the data-access strings do not decompress"));
             }
         }
         text.push(SEPARATOR);

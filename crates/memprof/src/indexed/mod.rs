@@ -13,10 +13,10 @@
 //! Version 2 keeps frames and stacks in hash tables; 3 and 4 in the arrays of
 //! [`Stacks`](crate::Stacks).
 
-mod cursor;
+mod bytes;
 mod data_access;
 mod read;
-pub(crate) mod table;
+mod table;
 mod write;
 
 pub use read::read;
@@ -54,7 +54,7 @@ pub enum Version {
 
 /// Why bytes are not a usable indexed profile.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
+pub enum IndexedError {
     /// The magic number is another.
     #[error("not an indexed profile")]
     Magic,

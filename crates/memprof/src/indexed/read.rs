@@ -4,29 +4,29 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::cursor::Cursor;
-use super::table::{KeyLength, Table};
+use super::bytes::ByteReader;
+use super::table::{ChainedTable, KeyLength};
 use super::{
-    BASE_EXPANDED_FRAMES, EXPANDED_FRAMES_PER_BYTE, Error, MAGIC, MEMPROF_FLAG, data_access,
+    BASE_EXPANDED_FRAMES, EXPANDED_FRAMES_PER_BYTE, IndexedError, MAGIC, MEMPROF_FLAG, data_access,
 };
-use crate::profile::SummarySource;
 use crate::{
     Allocations, CallSite, Field, Guid, MemProfSummary, Profile, Record, Schema, StackArray,
     StackId, Stacks,
 };
 
-const NO_SUCH_STACK: Error = Error::Damaged("a record refers to a stack that is not there");
+const NO_SUCH_STACK: IndexedError =
+    IndexedError::Damaged("a record refers to a stack that is not there");
 
 /// Reads an indexed profile, and checks every part of it that is kept.
-pub fn read(file: &[u8]) -> Result<Profile, Error> {
-    let header = Header::read(file)?;
-    let mut section = Cursor::at(file, header.memprof, "MemProf section")?;
+pub fn read(file: &[u8]) -> Result<Profile, IndexedError> {
+    let header = FileHeader::read(file)?;
+    let mut section = ByteReader::at(file, header.memprof, "MemProf section")?;
     let mut profile = match section.u64()? {
         2 => read_version_2(file, section)?,
         version @ (3 | 4) => read_version_3_or_4(file, section, version == 4)?,
         // Version 0 has no number, and starts with an offset into itself.
-        version if version < 2 || version > header.memprof => return Err(Error::OldVersion),
-        version => return Err(Error::NewVersion(version)),
+        version if version < 2 || version > header.memprof => return Err(IndexedError::OldVersion),
+        version => return Err(IndexedError::NewVersion(version)),
     };
     check_stacks(&profile, file.len() as u64)?;
     profile.has_pgo_counters = header.has_pgo_counters;
@@ -34,45 +34,45 @@ pub fn read(file: &[u8]) -> Result<Profile, Error> {
     Ok(profile)
 }
 
-struct Header {
+struct FileHeader {
     memprof: u64,
     has_pgo_counters: bool,
 }
 
-impl Header {
-    fn read(file: &[u8]) -> Result<Self, Error> {
+impl FileHeader {
+    fn read(file: &[u8]) -> Result<Self, IndexedError> {
         if !file.starts_with(&MAGIC[..file.len().min(MAGIC.len())]) {
-            return Err(Error::Magic);
+            return Err(IndexedError::Magic);
         }
-        let word = |index: u64| Cursor::at(file, 8 * index, "header")?.u64();
+        let word = |index: u64| ByteReader::at(file, 8 * index, "header")?.u64();
         let (flags, version) = (word(1)?, word(1)? as u32);
         if version > 13 {
-            return Err(Error::HeaderVersion(version));
+            return Err(IndexedError::HeaderVersion(version));
         }
         if version == 0 {
-            return Err(Error::Damaged("the header has no version"));
+            return Err(IndexedError::Damaged("the header has no version"));
         }
         if version < 8 || flags & MEMPROF_FLAG == 0 {
-            return Err(Error::NoMemProf);
+            return Err(IndexedError::NoMemProf);
         }
         // These end the file, so they tell whether it is whole.
         for (since, index, part) in [(9, 6, "binary id list"), (12, 8, "vtable name list")] {
             if version >= since {
-                let mut list = Cursor::at(file, word(index)?, part)?;
+                let mut list = ByteReader::at(file, word(index)?, part)?;
                 let length = list.u64()?;
                 list.bytes(length)?;
             }
         }
-        let functions = Cursor::at(file, word(4)?.saturating_add(8), "PGO table")?.u64()?;
+        let functions = ByteReader::at(file, word(4)?.saturating_add(8), "PGO table")?.u64()?;
         Ok(Self { memprof: word(5)?, has_pgo_counters: functions > 0 })
     }
 }
 
-fn read_version_2(file: &[u8], mut section: Cursor) -> Result<Profile, Error> {
+fn read_version_2(file: &[u8], mut section: ByteReader) -> Result<Profile, IndexedError> {
     let record_buckets = section.u64()?;
-    let mut table = |part, key_length| -> Result<Table, Error> {
-        let payload = Cursor::at(file, section.u64()?, part)?;
-        Ok(Table { file, payload, bucket_array: section.u64()?, key_length })
+    let mut table = |part, key_length| -> Result<ChainedTable, IndexedError> {
+        let payload = ByteReader::at(file, section.u64()?, part)?;
+        Ok(ChainedTable { file, payload, bucket_array: section.u64()?, key_length })
     };
     let frame_table = table("frame table", KeyLength::Stored)?;
     let stack_table = table("stack table", KeyLength::Implied)?;
@@ -91,19 +91,23 @@ fn read_version_2(file: &[u8], mut section: Cursor) -> Result<Profile, Error> {
         numbers.clear();
         while !data.rest.is_empty() {
             let number = frame_numbers.get(&data.u64()?);
-            numbers.push(*number.ok_or(Error::Damaged("a stack has an unknown frame"))?);
+            numbers.push(*number.ok_or(IndexedError::Damaged("a stack has an unknown frame"))?);
         }
         stack_ids.insert(id, stacks.array.push(&numbers));
         Ok(())
     })?;
 
     let key_length = KeyLength::Stored;
-    let table = Table { file, payload: section, bucket_array: record_buckets, key_length };
-    let stack = |data: &mut Cursor| stack_ids.get(&data.u64()?).copied().ok_or(NO_SUCH_STACK);
+    let table = ChainedTable { file, payload: section, bucket_array: record_buckets, key_length };
+    let stack = |data: &mut ByteReader| stack_ids.get(&data.u64()?).copied().ok_or(NO_SUCH_STACK);
     read_records(table, stacks, schema, false, stack)
 }
 
-fn read_version_3_or_4(file: &[u8], mut section: Cursor, is_4: bool) -> Result<Profile, Error> {
+fn read_version_3_or_4(
+    file: &[u8],
+    mut section: ByteReader,
+    is_4: bool,
+) -> Result<Profile, IndexedError> {
     let (array_start, payload_start, bucket_array) =
         (section.u64()?, section.u64()?, section.u64()?);
     let data_access_start = if is_4 { section.u64()? } else { 0 };
@@ -113,7 +117,9 @@ fn read_version_3_or_4(file: &[u8], mut section: Cursor, is_4: bool) -> Result<P
     let frames_start = (file.len() - section.rest.len()) as u64;
     let length = |start: u64, end: u64, item: u64| {
         let length = end.checked_sub(start).filter(|length| length % item == 0);
-        length.ok_or(Error::Damaged("the offsets of the frames and stacks do not fit together"))
+        length.ok_or(IndexedError::Damaged(
+            "the offsets of the frames and stacks do not fit together",
+        ))
     };
     let mut frame_array = section.part(length(frames_start, array_start, 17)?)?;
     let frames = (0..frame_array.rest.len() / 17).map(|_| frame_array.frame());
@@ -123,24 +129,22 @@ fn read_version_3_or_4(file: &[u8], mut section: Cursor, is_4: bool) -> Result<P
     let words = words.iter().rev().map(|&word| i32::from_le_bytes(word)).collect();
     let stacks = Stacks::new(frames, StackArray { words });
 
-    let payload = Cursor::at(file, payload_start, "record table")?;
-    let table = Table { file, payload, bucket_array, key_length: KeyLength::Stored };
-    let stack = |data: &mut Cursor| match data.u32()? {
+    let payload = ByteReader::at(file, payload_start, "record table")?;
+    let table = ChainedTable { file, payload, bucket_array, key_length: KeyLength::Stored };
+    let stack = |data: &mut ByteReader| match data.u32()? {
         index if index < word_count => Ok(StackId(word_count - 1 - index)),
         _ => Err(NO_SUCH_STACK),
     };
     let mut profile = read_records(table, stacks, schema, is_4, stack)?;
-    if let Some(summary) = summary {
-        profile.summary = SummarySource::Stored(summary);
-    }
+    profile.summary = summary;
     if data_access_start != 0 {
-        let section = Cursor::at(file, data_access_start, "data-access section")?;
+        let section = ByteReader::at(file, data_access_start, "data-access section")?;
         profile.data_access = data_access::read(section)?;
     }
     Ok(profile)
 }
 
-fn read_summary(section: &mut Cursor) -> Result<MemProfSummary, Error> {
+fn read_summary(section: &mut ByteReader) -> Result<MemProfSummary, IndexedError> {
     // Later releases may add fields, which the count lets a reader skip.
     let count = section.u32()?;
     let mut fields = section.part(8 * u64::from(count))?;
@@ -151,8 +155,9 @@ fn read_summary(section: &mut Cursor) -> Result<MemProfSummary, Error> {
     Ok(summary)
 }
 
-fn read_schema(section: &mut Cursor) -> Result<Schema, Error> {
-    const DAMAGED: Error = Error::Damaged("the schema has an unknown or repeated field");
+fn read_schema(section: &mut ByteReader) -> Result<Schema, IndexedError> {
+    const DAMAGED: IndexedError =
+        IndexedError::Damaged("the schema has an unknown or repeated field");
     let fields = section.list(|section| {
         let tag = section.u64()?;
         Field::ALL.into_iter().find(|field| field.tag() == tag).ok_or(DAMAGED)
@@ -162,12 +167,12 @@ fn read_schema(section: &mut Cursor) -> Result<Schema, Error> {
 }
 
 fn read_records(
-    table: Table,
+    table: ChainedTable,
     stacks: Stacks,
     schema: Schema,
     with_callees: bool,
-    stack: impl Fn(&mut Cursor) -> Result<StackId, Error>,
-) -> Result<Profile, Error> {
+    stack: impl Fn(&mut ByteReader) -> Result<StackId, IndexedError>,
+) -> Result<Profile, IndexedError> {
     let mib_width = schema.width() as u64;
     let most_rows = table.payload.rest.len() / (4 + schema.width());
     let mut allocations = Allocations::with_capacity(schema, most_rows);
@@ -188,12 +193,11 @@ fn read_records(
         records.push(Record { function: Guid(function), allocations, call_sites });
         Ok(())
     })?;
-    let profile = Profile::with_ordered_records(stacks, allocations, records);
-    Ok(Profile { summary: SummarySource::CountContexts, ..profile })
+    Ok(Profile { stacks, allocations, records, summary_ignores_inlining: true, ..<_>::default() })
 }
 
-/// Checks that every listed stack can be walked, and first that walking them all would be quick.
-fn check_stacks(profile: &Profile, file_size: u64) -> Result<(), Error> {
+/// Checks that the stacks stay within the expansion limit, and then that each can be walked.
+fn check_stacks(profile: &Profile, file_size: u64) -> Result<(), IndexedError> {
     let stacks = &profile.stacks;
     let call_sites = || profile.records.iter().flat_map(|r| &r.call_sites).map(|site| site.stack);
     let contexts = || profile.allocations.iter().map(|(stack, _)| stack);
@@ -202,13 +206,13 @@ fn check_stacks(profile: &Profile, file_size: u64) -> Result<(), Error> {
     let limit = BASE_EXPANDED_FRAMES + EXPANDED_FRAMES_PER_BYTE * file_size;
     let mut budget = limit;
     for stack in contexts().chain(call_sites()) {
-        budget = budget.checked_sub(depth(stack)? as u64).ok_or(Error::Expansion(limit))?;
+        budget = budget.checked_sub(depth(stack)? as u64).ok_or(IndexedError::Expansion(limit))?;
     }
     let mut checked = vec![false; stacks.array.words.len()];
     for stack in contexts().chain(call_sites()) {
         if !std::mem::replace(&mut checked[stack.0 as usize], true) {
             if !stacks.is_whole(stack, depth(stack)?) {
-                return Err(Error::Damaged("a stack leads to a frame that is not there"));
+                return Err(IndexedError::Damaged("a stack leads to a frame that is not there"));
             }
             stacks.check_context(stack)?;
         }

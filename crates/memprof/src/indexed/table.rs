@@ -7,10 +7,8 @@
 //! bucket array                 u64 bucket count, u64 item count, u64 offset per bucket or 0
 //! ```
 
-use std::collections::VecDeque;
-
-use super::Error;
-use super::cursor::Cursor;
+use super::IndexedError;
+use super::bytes::ByteReader;
 
 /// Whether items store the length of their key. Those of version 2's stack table do not.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,54 +20,24 @@ pub(super) enum KeyLength {
 /// The size of an item's header and key.
 pub(super) const ITEM_OVERHEAD: u64 = 32;
 
-/// The number of buckets that LLVM gives a table of `items`.
-pub(super) fn bucket_count(items: usize) -> u64 {
-    if items <= 2 { 1 } else { (items as u64 * 4 / 3 + 1).next_power_of_two() }
-}
-
-/// The order in which LLVM stores items that were inserted in this order.
-///
-/// It inserts at the front of a bucket, so every resize reverses the items that stay together.
-pub(crate) fn in_llvm_order<T>(items: Vec<T>, key: impl Fn(&T) -> u64) -> Vec<T> {
-    let sort = |items: &mut [T], buckets: u64| items.sort_by_key(|item| key(item) & (buckets - 1));
-    let mut buckets = 64;
-    let mut table = VecDeque::with_capacity(items.len());
-    for item in items {
-        if 4 * (table.len() as u64 + 1) >= 3 * buckets {
-            sort(table.make_contiguous(), buckets);
-            table.make_contiguous().reverse();
-            buckets *= 2;
-        }
-        table.push_front(item);
-    }
-    let mut items = Vec::from(table);
-    sort(&mut items, buckets);
-    let final_buckets = bucket_count(items.len());
-    if final_buckets != buckets {
-        items.reverse();
-        sort(&mut items, final_buckets);
-    }
-    items
-}
-
 /// Where a table is in its file.
-pub(super) struct Table<'a> {
+pub(super) struct ChainedTable<'a> {
     pub(super) file: &'a [u8],
-    pub(super) payload: Cursor<'a>,
+    pub(super) payload: ByteReader<'a>,
     pub(super) bucket_array: u64,
     pub(super) key_length: KeyLength,
 }
 
-impl<'a> Table<'a> {
+impl<'a> ChainedTable<'a> {
     /// Visits the items in stored order. `visit` must read all of an item's data.
     ///
     /// The compiler finds items through the bucket array, so that must agree with the payload.
     pub(super) fn for_each(
         mut self,
-        mut visit: impl FnMut(u64, &mut Cursor<'a>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        const DAMAGED: Error = Error::Damaged("a hash table contradicts itself");
-        let mut array = Cursor::at(self.file, self.bucket_array, "bucket array")?;
+        mut visit: impl FnMut(u64, &mut ByteReader<'a>) -> Result<(), IndexedError>,
+    ) -> Result<(), IndexedError> {
+        const DAMAGED: IndexedError = IndexedError::Damaged("a hash table contradicts itself");
+        let mut array = ByteReader::at(self.file, self.bucket_array, "bucket array")?;
         let (buckets, mut unseen) = (array.u64()?, array.u64()?);
         if !buckets.is_power_of_two() {
             return Err(DAMAGED);
@@ -96,7 +64,7 @@ impl<'a> Table<'a> {
     }
 
     /// The next item, unless its key and hash differ.
-    fn item(&mut self) -> Result<Option<(u64, Cursor<'a>)>, Error> {
+    fn item(&mut self) -> Result<Option<(u64, ByteReader<'a>)>, IndexedError> {
         let payload = &mut self.payload;
         let hash = payload.u64()?;
         let key_length = if self.key_length == KeyLength::Stored { payload.u64()? } else { 8 };

@@ -2,8 +2,9 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::table::{ITEM_OVERHEAD, bucket_count};
+use super::table::ITEM_OVERHEAD;
 use super::{MAGIC, MEMPROF_FLAG, Version, data_access};
+use crate::profile::bucket_count;
 use crate::{Profile, Record, StackId};
 
 /// Small enough to stay in cache between being filled and being copied out.
@@ -15,7 +16,7 @@ const MEMPROF_SECTION: u64 = PGO_TABLE + 8 * 3;
 
 /// Writes `profile` with its own schema. Version 3 leaves out what it cannot hold.
 pub fn write(profile: &Profile, version: Version, out: impl Write) -> io::Result<()> {
-    let layout = Layout::of(profile, version)?;
+    let layout = Offsets::of(profile, version)?;
     let mut writer = Writer { profile, version, out: BufWriter::with_capacity(BUFFER_SIZE, out) };
     writer.container(&layout)?;
     writer.section_header(&layout)?;
@@ -28,7 +29,7 @@ pub fn write(profile: &Profile, version: Version, out: impl Write) -> io::Result
 }
 
 /// Where each part goes.
-struct Layout<'a> {
+struct Offsets<'a> {
     stack_array: u64,
     payload: u64,
     payload_end: u64,
@@ -39,7 +40,7 @@ struct Layout<'a> {
     data_access: Vec<u8>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Offsets<'a> {
     fn of(profile: &'a Profile, version: Version) -> io::Result<Self> {
         let too_large = |what| io::Error::other(format!("an indexed profile cannot hold {what}"));
         let words = i32::try_from(profile.stacks.array.words.len());
@@ -97,7 +98,7 @@ struct Writer<'a, W: Write> {
 }
 
 impl<W: Write> Writer<'_, W> {
-    fn container(&mut self, layout: &Layout) -> io::Result<()> {
+    fn container(&mut self, layout: &Offsets) -> io::Result<()> {
         // The two headers differ in nothing but their number, and clang 19 refuses 13.
         let header_version = if self.version == Version::V3 { 12 } else { 13 };
         let binary_ids = layout.table_end() + layout.data_access.len() as u64;
@@ -110,7 +111,7 @@ impl<W: Write> Writer<'_, W> {
         self.words([1, 0, 0])
     }
 
-    fn section_header(&mut self, layout: &Layout) -> io::Result<()> {
+    fn section_header(&mut self, layout: &Offsets) -> io::Result<()> {
         self.words([self.version as u64, layout.stack_array])?;
         self.words([layout.payload, layout.bucket_array()])?;
         if self.version == Version::V4 {
@@ -136,7 +137,7 @@ impl<W: Write> Writer<'_, W> {
         Ok(())
     }
 
-    fn record_table(&mut self, layout: &Layout) -> io::Result<()> {
+    fn record_table(&mut self, layout: &Offsets) -> io::Result<()> {
         let bucket = bucket_of(layout.buckets.len());
         for chain in layout.records.chunk_by(|a, b| bucket(a) == bucket(b)) {
             self.out.write_all(&(chain.len() as u16).to_le_bytes())?;

@@ -2,21 +2,21 @@
 
 mod allocations;
 mod builder;
+mod order;
 mod stacks;
 mod summary;
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub use allocations::{Allocations, PortableMib, Schema};
 pub use builder::ProfileBuilder;
+pub(crate) use order::bucket_count;
 pub(crate) use stacks::StackInterner;
 pub use stacks::{DepthError, StackArray, StackId, Stacks, Tail};
 pub use summary::MemProfSummary;
-pub(crate) use summary::SummarySource;
 
-use crate::indexed::table;
 use crate::{DataAccess, Guid, Thresholds};
 
 /// Canonical linkage names by GUID.
@@ -46,12 +46,15 @@ pub struct Record {
 ///
 /// Get one from [`indexed::read`](crate::indexed::read), [`yaml::read`](crate::yaml::read) or a
 /// [`ProfileBuilder`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Profile {
     pub(crate) stacks: Stacks,
     pub(crate) allocations: Allocations,
     pub(crate) records: Vec<Record>,
-    pub(crate) summary: SummarySource,
+    pub(crate) summary: Option<MemProfSummary>,
+    /// Whether a counted summary takes stacks that differ only in inlining for one context. LLVM
+    /// does so when it shows version 2 or 3, but not when it writes version 4.
+    pub(crate) summary_ignores_inlining: bool,
     pub(crate) thresholds: Thresholds,
     pub(crate) data_access: DataAccess,
     pub(crate) names: FunctionNames,
@@ -64,26 +67,8 @@ impl Profile {
     ///
     /// The records must refer only to these `stacks`, and must list every row of `allocations`.
     pub fn new(stacks: Stacks, allocations: Allocations, records: Vec<Record>) -> Self {
-        let records = table::in_llvm_order(records, |record| record.function.0);
-        Self::with_ordered_records(stacks, allocations, records)
-    }
-
-    pub(crate) fn with_ordered_records(
-        stacks: Stacks,
-        allocations: Allocations,
-        records: Vec<Record>,
-    ) -> Self {
-        Self {
-            stacks,
-            allocations,
-            records,
-            summary: SummarySource::CountStacks,
-            thresholds: Thresholds::default(),
-            data_access: DataAccess::default(),
-            names: FunctionNames::default(),
-            has_pgo_counters: false,
-            file_hash: None,
-        }
+        let records = order::in_llvm_order(records, |record| record.function.0);
+        Self { stacks, allocations, records, ..Self::default() }
     }
 
     /// Sets the data-access records.
@@ -98,7 +83,7 @@ impl Profile {
 
     /// Sets the summary, which is otherwise counted when it is needed.
     pub fn with_summary(self, summary: MemProfSummary) -> Self {
-        Self { summary: SummarySource::Stored(summary), ..self }
+        Self { summary: Some(summary), ..self }
     }
 
     /// Sets the thresholds by which a summary is counted. A stored summary stays as it is.
@@ -143,6 +128,14 @@ impl Profile {
 
     /// The stored summary, or else the one that llvm-profdata would count.
     pub fn summary(&self) -> MemProfSummary {
-        self.summary.resolve(self)
+        self.summary.unwrap_or_else(|| {
+            let mut hash = self.stacks.hasher(!self.summary_ignores_inlining);
+            let (mut seen, mut summary) = (HashSet::default(), MemProfSummary::default());
+            for (_, mib) in self.allocations.iter().filter(|&(stack, _)| seen.insert(hash(stack))) {
+                let usage = mib.counters().usage;
+                summary.add(self.thresholds.classify(usage), usage.bytes as u64);
+            }
+            summary
+        })
     }
 }

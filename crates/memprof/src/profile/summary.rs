@@ -1,8 +1,5 @@
 //! LLVM's `MemProfSummary`.
 
-use foldhash::HashSet;
-
-use super::Profile;
 use crate::AllocType;
 
 /// How many contexts there are of each type, and how large the largest is.
@@ -57,34 +54,5 @@ impl MemProfSummary {
             &mut self.max_warm_size,
             &mut self.max_hot_size,
         ]
-    }
-}
-
-/// Where a profile's summary comes from. LLVM counts in two ways, and both must print the same.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum SummarySource {
-    Stored(MemProfSummary),
-    /// Stacks that differ in inlining count apart, as when LLVM writes version 4.
-    CountStacks,
-    /// They count once, as when LLVM shows version 2 or 3.
-    CountContexts,
-}
-
-impl SummarySource {
-    pub(super) fn resolve(self, profile: &Profile) -> MemProfSummary {
-        let mut digest = match self {
-            Self::Stored(summary) => return summary,
-            Self::CountStacks => profile.stacks.hasher(true),
-            Self::CountContexts => profile.stacks.hasher(false),
-        };
-        let mut seen = HashSet::default();
-        let mut summary = MemProfSummary::default();
-        for (stack, mib) in profile.allocations.iter() {
-            if seen.insert(digest(stack)) {
-                let usage = mib.counters().usage;
-                summary.add(profile.thresholds.classify(usage), usage.bytes as u64);
-            }
-        }
-        summary
     }
 }

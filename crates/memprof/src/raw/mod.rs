@@ -172,19 +172,6 @@ impl<'a> Dump<'a> {
         Ok(Self { segments: records.map(Segment::parse).collect::<Result<_, _>>()?, header, bytes })
     }
 
-    /// Each MIB with its stack.
-    pub fn records(&self) -> Result<RawRecords<'a>, RawError> {
-        RawRecords::new(self)
-    }
-
-    /// The MIB at an [`RawRecord::mib_offset`] of this dump.
-    #[inline]
-    pub fn mib(&self, offset: u32) -> RawMib<'a> {
-        RawMib(
-            self.bytes[offset as usize..].first_chunk().expect("a record's MIB lies in its dump"),
-        )
-    }
-
     /// The stack id of the MIB at an [`RawRecord::mib_offset`] of this dump.
     pub fn stack_id(&self, mib_offset: u32) -> u64 {
         words::<1>(&self.bytes[mib_offset as usize - WORD..])[0]

@@ -16,7 +16,7 @@ const UNPAIRED: RawError = RawError::Damaged("the MIBs and the stacks do not pai
 
 /// A MemInfoBlock, as the runtime wrote it.
 #[derive(Clone, Copy, Debug)]
-pub struct RawMib<'a>(pub(super) &'a [u8; COMMON_LEN]);
+pub struct RawMib<'a>(&'a [u8; COMMON_LEN]);
 
 impl RawMib<'_> {
     /// One field. The two histogram fields read as 0.
@@ -42,7 +42,7 @@ impl RawMib<'_> {
 /// The blocks that were allocated on one stack.
 #[derive(Clone, Copy, Debug)]
 pub struct RawRecord<'a> {
-    /// Means something only inside one process.
+    /// The runtime's id for the stack, which holds only within one process.
     pub stack_id: u64,
     /// Where the MIB starts in the dump: an even number below 2^31.
     pub mib_offset: u32,
@@ -59,28 +59,37 @@ pub struct RawRecords<'a> {
     mibs: &'a [u8],
     mibs_end: usize,
     stacks: &'a [[u8; WORD]],
-    /// The runtime writes both sections in one order. Stacks wait here if a dump does not.
+    /// The runtime writes both sections in one order. If a dump differs, stacks wait here.
     passed: HashMap<u64, &'a [[u8; WORD]]>,
-    /// The bytes per histogram record, in versions that have histograms.
+    /// The bytes per histogram bucket, in versions that have histograms.
     histogram_width: Option<usize>,
 }
 
-impl<'a> RawRecords<'a> {
-    pub(super) fn new(dump: &Dump<'a>) -> Result<Self, RawError> {
-        let (before_stacks, stacks) = dump.bytes.split_at(dump.header.stacks);
-        let mibs = &before_stacks[dump.header.mibs..];
+impl<'a> Dump<'a> {
+    /// The MIB at an [`RawRecord::mib_offset`] of this dump.
+    #[inline]
+    pub fn mib(&self, offset: u32) -> RawMib<'a> {
+        RawMib(
+            self.bytes[offset as usize..].first_chunk().expect("a record's MIB lies in its dump"),
+        )
+    }
+
+    /// Pairs each MIB with its stack.
+    pub fn records(&self) -> Result<RawRecords<'a>, RawError> {
+        let (before_stacks, stacks) = self.bytes.split_at(self.header.stacks);
+        let mibs = &before_stacks[self.header.mibs..];
         let ([count], [stack_count]) = (words(mibs), words(stacks));
         if count > (mibs.len() / (WORD + COMMON_LEN)) as u64 {
             return Err(MIB_OVERRUN);
         }
         let (stacks, odd_bytes) = stacks[WORD..].as_chunks();
-        let records = Self {
+        let records = RawRecords {
             left: count as usize,
             mibs: &mibs[WORD..],
-            mibs_end: dump.header.stacks,
+            mibs_end: self.header.stacks,
             stacks,
             passed: HashMap::default(),
-            histogram_width: match dump.header.version {
+            histogram_width: match self.header.version {
                 3 => None,
                 4 => Some(8),
                 _ => Some(2),
@@ -91,7 +100,9 @@ impl<'a> RawRecords<'a> {
         }
         records.check_end().map(|()| records)
     }
+}
 
+impl<'a> RawRecords<'a> {
     /// How many records are left, if the dump is sound.
     pub fn left(&self) -> usize {
         self.left

@@ -29,7 +29,7 @@ pub struct OwnedSegment {
 /// See [`RawRecord`](super::RawRecord).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OwnedRecord {
-    /// Means something only inside one process.
+    /// The runtime's id for the stack, which holds only within one process.
     pub stack_id: u64,
     /// The MIB, in the order of [`Field::ALL`]. Its histogram is written as zeros.
     pub fields: [u64; Field::ALL.len()],

@@ -1,10 +1,10 @@
 //! Reads the value of `DataAccessProfiles`.
 
-use super::Error;
+use super::YamlError;
 use super::events::{Events, error_at, excerpt};
 use crate::{DataAccess, DataId, SampledData};
 
-pub(super) fn read(events: &mut Events, data: &mut DataAccess) -> Result<(), Error> {
+pub(super) fn read(events: &mut Events, data: &mut DataAccess) -> Result<(), YamlError> {
     let mut hashes = Vec::new();
     let keys = ["SampledRecords", "KnownColdSymbols", "KnownColdStrHashes"];
     events.mapping(&keys, 0, |events, key| {
@@ -18,7 +18,7 @@ pub(super) fn read(events: &mut Events, data: &mut DataAccess) -> Result<(), Err
     Ok(())
 }
 
-fn sampled(events: &mut Events) -> Result<SampledData, Error> {
+fn sampled(events: &mut Events) -> Result<SampledData, YamlError> {
     let (mut accesses, mut by_symbol, mut by_hash, mut locations) = (0, None, None, Vec::new());
     let start = events.mark;
     events.mapping(
@@ -35,7 +35,7 @@ fn sampled(events: &mut Events) -> Result<SampledData, Error> {
     Ok(SampledData { id: by_symbol.or(by_hash).ok_or_else(missing)?, accesses, locations })
 }
 
-fn location(events: &mut Events) -> Result<(String, u32), Error> {
+fn location(events: &mut Events) -> Result<(String, u32), YamlError> {
     let (mut file, mut line) = (String::new(), 0);
     events.mapping(&["FileName", "Line"], 0, |events, key| match key {
         0 => {
@@ -47,17 +47,17 @@ fn location(events: &mut Events) -> Result<(String, u32), Error> {
     Ok((file, line))
 }
 
-fn symbol(events: &mut Events) -> Result<DataId, Error> {
+fn symbol(events: &mut Events) -> Result<DataId, YamlError> {
     let name = events.name("a symbol")?;
     storable(events, &name).map(DataId::Symbol)
 }
 
-fn hash(events: &mut Events) -> Result<DataId, Error> {
+fn hash(events: &mut Events) -> Result<DataId, YamlError> {
     events.integer(u64::MAX).map(DataId::StringHash)
 }
 
 /// Indexed profiles end each name with byte 1, so no profile may have that in a name.
-fn storable(events: &Events, name: &str) -> Result<String, Error> {
+fn storable(events: &Events, name: &str) -> Result<String, YamlError> {
     if name.contains('\x01') {
         return Err(events.error(format!("{} has a byte that LLVM cannot store", excerpt(name))));
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 
-use super::{Error, MAX_ALIAS_EXPANSION};
+use super::{MAX_ALIAS_EXPANSION, YamlError};
 
 /// What an event costs against [`MAX_ALIAS_EXPANSION`], besides its text.
 const EVENT_COST: usize = 4;
@@ -39,7 +39,7 @@ impl<'a> Events<'a> {
         }
     }
 
-    pub(super) fn error(&self, message: impl ToString) -> Error {
+    pub(super) fn error(&self, message: impl ToString) -> YamlError {
         error_at(self.mark, message)
     }
 
@@ -49,7 +49,7 @@ impl<'a> Events<'a> {
     }
 
     /// Counts `bytes` of text that an alias stands for.
-    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+    pub(super) fn charge(&mut self, bytes: usize) -> Result<(), YamlError> {
         let limit = MAX_ALIAS_EXPANSION >> 20;
         let exceeded = || self.error(format!("aliases expand past the limit of {limit} MiB"));
         self.budget = self.budget.checked_sub(bytes).ok_or_else(exceeded)?;
@@ -57,7 +57,7 @@ impl<'a> Events<'a> {
     }
 
     /// Moves to the next document that is not empty, if there is one.
-    pub(super) fn next_document(&mut self) -> Result<bool, Error> {
+    pub(super) fn next_document(&mut self) -> Result<bool, YamlError> {
         loop {
             match self.next()? {
                 Event::StreamEnd => return Ok(false),
@@ -77,8 +77,8 @@ impl<'a> Events<'a> {
         &mut self,
         keys: &[&str],
         required: usize,
-        mut value: impl FnMut(&mut Self, usize) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        mut value: impl FnMut(&mut Self, usize) -> Result<(), YamlError>,
+    ) -> Result<(), YamlError> {
         let event = self.next()?;
         let start = self.mark;
         let mut seen = 0u32;
@@ -99,7 +99,7 @@ impl<'a> Events<'a> {
         }
     }
 
-    fn key(&mut self, keys: &[&str]) -> Result<Option<usize>, Error> {
+    fn key(&mut self, keys: &[&str]) -> Result<Option<usize>, YamlError> {
         match self.next()? {
             Event::MappingEnd => Ok(None),
             Event::Scalar(key, ..) => match keys.iter().position(|known| *known == key) {
@@ -116,8 +116,8 @@ impl<'a> Events<'a> {
     /// Reads a list. No value counts as an empty one.
     pub(super) fn list(
         &mut self,
-        mut item: impl FnMut(&mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        mut item: impl FnMut(&mut Self) -> Result<(), YamlError>,
+    ) -> Result<(), YamlError> {
         match self.next()? {
             Event::SequenceStart(..) => {}
             event if is_null(&event) => return Ok(()),
@@ -132,7 +132,7 @@ impl<'a> Events<'a> {
         }
     }
 
-    pub(super) fn scalar(&mut self, expected: &str) -> Result<Cow<'a, str>, Error> {
+    pub(super) fn scalar(&mut self, expected: &str) -> Result<Cow<'a, str>, YamlError> {
         match self.next()? {
             Event::Scalar(text, ..) => Ok(text),
             event => Err(self.unexpected(&event, expected)),
@@ -140,7 +140,7 @@ impl<'a> Events<'a> {
     }
 
     /// A name that is matched by its bytes, so that none of them may have been lost in decoding.
-    pub(super) fn name(&mut self, expected: &str) -> Result<Cow<'a, str>, Error> {
+    pub(super) fn name(&mut self, expected: &str) -> Result<Cow<'a, str>, YamlError> {
         match self.scalar(expected)? {
             name if name.is_empty() => Err(self.error(format!("expected {expected}"))),
             name if name.contains(char::REPLACEMENT_CHARACTER) => {
@@ -151,18 +151,18 @@ impl<'a> Events<'a> {
     }
 
     /// An integer up to `limit`, in any base that LLVM takes.
-    pub(super) fn integer(&mut self, limit: u64) -> Result<u64, Error> {
+    pub(super) fn integer(&mut self, limit: u64) -> Result<u64, YamlError> {
         let text = self.scalar("an integer")?;
         parse_integer(&text).filter(|&value| value <= limit).ok_or_else(|| {
             self.error(format!("expected an integer from 0 to {limit}, found {}", excerpt(&text)))
         })
     }
 
-    pub(super) fn u32(&mut self) -> Result<u32, Error> {
+    pub(super) fn u32(&mut self) -> Result<u32, YamlError> {
         self.integer(u32::MAX.into()).map(|value| value as u32)
     }
 
-    pub(super) fn boolean(&mut self) -> Result<bool, Error> {
+    pub(super) fn boolean(&mut self) -> Result<bool, YamlError> {
         let text = self.scalar("true or false")?;
         let is_any = |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(&text));
         if is_any(["true", "yes", "on", "y"]) {
@@ -174,7 +174,7 @@ impl<'a> Events<'a> {
         }
     }
 
-    fn unexpected(&self, event: &Event, expected: &str) -> Error {
+    fn unexpected(&self, event: &Event, expected: &str) -> YamlError {
         let found = match event {
             Event::Scalar(text, ..) => excerpt(text),
             Event::SequenceStart(..) => "a list".into(),
@@ -185,7 +185,7 @@ impl<'a> Events<'a> {
     }
 
     #[inline]
-    fn next(&mut self) -> Result<Event<'a>, Error> {
+    fn next(&mut self) -> Result<Event<'a>, YamlError> {
         if let Some(event) = self.peeked.take() {
             return Ok(event);
         }
@@ -201,7 +201,7 @@ impl<'a> Events<'a> {
     }
 
     #[inline]
-    fn replayed(&mut self) -> Result<Option<Event<'a>>, Error> {
+    fn replayed(&mut self) -> Result<Option<Event<'a>>, YamlError> {
         while let Some(events) = self.replaying.last_mut() {
             if let Some(position) = events.next() {
                 let event;
@@ -216,7 +216,7 @@ impl<'a> Events<'a> {
     }
 
     #[inline]
-    fn parsed(&mut self) -> Result<Event<'a>, Error> {
+    fn parsed(&mut self) -> Result<Event<'a>, YamlError> {
         let Some(parsed) = self.parser.next_event() else { return Ok(Event::StreamEnd) };
         let (event, span) = parsed.map_err(|error| error_at(*error.marker(), error.info()))?;
         self.mark = span.start;
@@ -246,8 +246,8 @@ impl<'a> Events<'a> {
     }
 }
 
-pub(super) fn error_at(mark: Marker, message: impl ToString) -> Error {
-    Error { line: mark.line(), column: mark.col() + 1, message: message.to_string() }
+pub(super) fn error_at(mark: Marker, message: impl ToString) -> YamlError {
+    YamlError { line: mark.line(), column: mark.col() + 1, message: message.to_string() }
 }
 
 /// The start of some input, quoted so that it is safe to print.

@@ -56,7 +56,7 @@ fn simple_name(scalar: &str) -> Option<&str> {
 #[derive(Default)]
 pub(super) struct FrameRuns {
     frames: Vec<u32>,
-    /// By the line of the frame that stayed: those that follow it, and whether they were asked for.
+    /// Maps the line of a run's first frame to the others, and to whether a stack has taken them.
     runs: HashMap<usize, (Range<usize>, bool)>,
 }
 

@@ -44,7 +44,7 @@ const SUMMARY_HEADER: &str = "---\n# MemProfSummary:\n";
 /// Why text is not a usable YAML profile.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {message}")]
-pub struct Error {
+pub struct YamlError {
     /// Counted from 1.
     pub line: usize,
     /// In characters, counted from 1.

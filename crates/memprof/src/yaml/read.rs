@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::events::{Events, error_at, excerpt, parse_integer};
 use super::frame_runs::{FRAME_KEYS, FrameRuns, PrintedFrame};
-use super::{Error, SUMMARY_HEADER, data_access, decode};
+use super::{SUMMARY_HEADER, YamlError, data_access, decode};
 use crate::profile::StackInterner;
 use crate::{
     Allocations, CallSite, DataAccess, DepthError, Field, Frame, FunctionNames, Guid,
@@ -20,7 +20,7 @@ const FRAME_TEXT: usize = 64;
 ///
 /// The result is what `llvm-profdata merge --memprof-version=4` makes of it, except that nothing
 /// is lost: every field that the text mentions is kept, and records of one function are joined.
-pub fn read(bytes: &[u8]) -> Result<Profile, Error> {
+pub fn read(bytes: &[u8]) -> Result<Profile, YamlError> {
     let text = decode(bytes);
     let mut heap = HeapReader::default();
     let condensed;
@@ -35,7 +35,7 @@ pub fn read(bytes: &[u8]) -> Result<Profile, Error> {
         return Err(events.error("a second document; give each profile as a file of its own"));
     }
     if let Some(line) = heap.frame_runs.stray() {
-        return Err(Error { line, column: 1, message: "frames inside a string".into() });
+        return Err(YamlError { line, column: 1, message: "frames inside a string".into() });
     }
     if heap.records.is_empty() && data.is_empty() {
         return Err(error_at(end, "the profile has no records"));
@@ -53,22 +53,22 @@ fn read_document(
     events: &mut Events,
     heap: &mut HeapReader,
     data: &mut DataAccess,
-) -> Result<(), Error> {
+) -> Result<(), YamlError> {
     events.mapping(&["HeapProfileRecords", "DataAccessProfiles"], 0, |events, key| match key {
         0 => events.list(|events| heap.record(events)),
         _ => data_access::read(events, data),
     })
 }
 
-fn explain(mut error: Error, text: &str) -> Error {
+fn explain(mut error: YamlError, text: &str) -> YamlError {
     if text.trim_start_matches(['-', '\r', '\n']).starts_with("MemprofProfile:") {
         error.message = "this listing of a raw dump is not a profile; give the dump itself".into();
     }
     error
 }
 
-/// Most prefixes of a profile are profiles too. But one that a tool printed says how it ends and
-/// how many contexts it has.
+/// Most prefixes of a YAML profile are valid profiles. A cut can be seen only in one that a tool
+/// printed, which ends with `...` and states its number of contexts.
 fn is_cut_short(text: &str, profile: &Profile) -> bool {
     let Some(summary) = text.strip_prefix(SUMMARY_HEADER) else { return false };
     let mut last_lines = text.lines().rev().map(str::trim).filter(|line| !line.is_empty());
@@ -93,7 +93,7 @@ struct HeapReader {
 }
 
 impl HeapReader {
-    fn record(&mut self, events: &mut Events) -> Result<(), Error> {
+    fn record(&mut self, events: &mut Events) -> Result<(), YamlError> {
         let mut record = Record::default();
         events.mapping(&["GUID", "AllocSites", "CallSites"], 1, |events, key| match key {
             0 => self.guid(events).map(|function| record.function = function),
@@ -111,7 +111,7 @@ impl HeapReader {
         Ok(())
     }
 
-    fn allocation(&mut self, events: &mut Events) -> Result<u32, Error> {
+    fn allocation(&mut self, events: &mut Events) -> Result<u32, YamlError> {
         let mut stack = StackId(0);
         let mut values = [0; Field::ALL.len()];
         events.mapping(&["Callstack", "MemInfoBlock"], 2, |events, key| match key {
@@ -133,7 +133,7 @@ impl HeapReader {
         }
     }
 
-    fn call_site(&mut self, events: &mut Events) -> Result<CallSite, Error> {
+    fn call_site(&mut self, events: &mut Events) -> Result<CallSite, YamlError> {
         let mut stack = StackId(0);
         let mut callees = Vec::new();
         events.mapping(&["Frames", "CalleeGuids"], 1, |events, key| match key {
@@ -147,7 +147,7 @@ impl HeapReader {
         &mut self,
         events: &mut Events,
         check: fn(&Stacks, StackId) -> Result<(), DepthError>,
-    ) -> Result<StackId, Error> {
+    ) -> Result<StackId, YamlError> {
         let start = events.mark;
         self.frame_numbers.clear();
         events.list(|events| {
@@ -172,7 +172,7 @@ impl HeapReader {
         Some(self.interner.number(Frame { inline, ..frame }))
     }
 
-    fn frame(&mut self, events: &mut Events) -> Result<u32, Error> {
+    fn frame(&mut self, events: &mut Events) -> Result<u32, YamlError> {
         let mut frame = Frame::default();
         events.mapping(&FRAME_KEYS, FRAME_KEYS.len(), |events, key| match key {
             0 => self.guid(events).map(|function| frame.location.function = function),
@@ -183,7 +183,7 @@ impl HeapReader {
         Ok(self.interner.number(frame))
     }
 
-    fn guid(&mut self, events: &mut Events) -> Result<Guid, Error> {
+    fn guid(&mut self, events: &mut Events) -> Result<Guid, YamlError> {
         const EXPECTED: &str = "a function name or a GUID in hexadecimal";
         let text = events.name(EXPECTED)?;
         let found = || events.error(format!("expected {EXPECTED}, found {}", excerpt(&text)));

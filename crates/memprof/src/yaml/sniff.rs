@@ -5,7 +5,7 @@ use super::{SUMMARY_HEADER, decode};
 /// How much of a file is looked at.
 const HEAD: usize = 256 << 10;
 
-/// The last starts what llvm-profdata prints for a raw dump, which deserves an explanation.
+/// The last key starts llvm-profdata's listing of a raw dump, for which the reader has advice.
 const TOP_LEVEL_KEYS: [&str; 3] = ["HeapProfileRecords", "DataAccessProfiles", "MemprofProfile"];
 
 /// Whether a file that starts with `bytes` is meant to be a YAML profile.

@@ -1,6 +1,6 @@
 //! Indexed files as LLVM writes them, and damaged ones.
 
-use memfleet_memprof::indexed::{self, Error, Version};
+use memfleet_memprof::indexed::{self, IndexedError, Version};
 use memfleet_memprof::{
     Allocations, DepthError, Frame, Guid, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH, Profile, Record,
     StackArray, Stacks, Tail, Thresholds,
@@ -19,7 +19,7 @@ fn word(file: &[u8], offset: usize) -> usize {
     u64::from_le_bytes(*file[offset..].first_chunk().unwrap()) as usize
 }
 
-fn with_word(file: &[u8], offset: usize, value: u64) -> Result<Profile, Error> {
+fn with_word(file: &[u8], offset: usize, value: u64) -> Result<Profile, IndexedError> {
     let mut file = file.to_vec();
     file[offset..][..8].copy_from_slice(&value.to_le_bytes());
     indexed::read(&file)
@@ -64,7 +64,7 @@ fn a_file_cut_at_any_byte_is_refused() {
     for file in SHOP_INDEXED {
         for length in 0..file.len() {
             let error = indexed::read(&file[..length]).unwrap_err();
-            assert!(matches!(error, Error::Truncated(_)), "{length}: {error}");
+            assert!(matches!(error, IndexedError::Truncated(_)), "{length}: {error}");
         }
     }
 }
@@ -83,12 +83,12 @@ fn a_file_filled_with_zeros_from_within_its_records_is_refused() {
 fn other_versions_and_kinds_are_named() {
     let file = SHOP_INDEXED[2];
     for (offset, value, expected) in [
-        (0, 1, Error::Magic),
-        (8, 1 << 62 | 14, Error::HeaderVersion(14)),
-        (8, 1 << 56 | 13, Error::NoMemProf),
-        (SECTION, 5, Error::NewVersion(5)),
-        (SECTION, 1, Error::OldVersion),
-        (SECTION, 900, Error::OldVersion),
+        (0, 1, IndexedError::Magic),
+        (8, 1 << 62 | 14, IndexedError::HeaderVersion(14)),
+        (8, 1 << 56 | 13, IndexedError::NoMemProf),
+        (SECTION, 5, IndexedError::NewVersion(5)),
+        (SECTION, 1, IndexedError::OldVersion),
+        (SECTION, 900, IndexedError::OldVersion),
     ] {
         assert_eq!(with_word(file, offset, value).unwrap_err(), expected);
     }
@@ -122,7 +122,7 @@ fn stacks_are_limited_in_depth_and_in_expansion() {
     assert!(read(20_000, 2_000, false).is_ok());
     assert_eq!(read(1, MAX_CONTEXT_FRAMES + 1, false).unwrap_err(), DepthError::Context.into());
     assert_eq!(read(1, MAX_INLINE_DEPTH + 1, true).unwrap_err(), DepthError::Call.into());
-    assert!(matches!(read(20_000, 60_000, false), Err(Error::Expansion(_))));
+    assert!(matches!(read(20_000, 60_000, false), Err(IndexedError::Expansion(_))));
 }
 
 #[test]
@@ -132,9 +132,9 @@ fn data_access_text_is_limited_before_it_is_decompressed() {
     let one_gibibyte_in_uleb128 = 0x04_80_80_80_80;
     assert_eq!(
         with_word(file, section + 24, one_gibibyte_in_uleb128).unwrap_err(),
-        Error::DataText
+        IndexedError::DataText
     );
-    assert_eq!(with_word(file, section, 1 << 30).unwrap_err(), Error::DataText);
+    assert_eq!(with_word(file, section, 1 << 30).unwrap_err(), IndexedError::DataText);
 }
 
 proptest! {
