@@ -14,7 +14,7 @@ const FAMILY_SEGMENTS: usize = 3;
 /// The successive dumps of one process.
 #[derive(Debug)]
 pub struct RawRun<'a> {
-    /// At least one, each after its offset in the file.
+    /// Each dump with its offset in the file. There is at least one.
     pub dumps: Vec<(usize, Dump<'a>)>,
 }
 
@@ -73,8 +73,8 @@ impl<'a> RawRun<'a> {
         Digest::of(&bytes.collect::<Vec<_>>())
     }
 
-    /// Whether the modules that both have are at the same addresses. A copy of the first dump starts
-    /// the same run over.
+    /// Whether the modules that both have are at the same addresses. A copy of the first dump is
+    /// another copy of the run, and not its next dump.
     fn may_go_on_with(&self, dump: &Dump) -> bool {
         let last = &self.dumps[self.dumps.len() - 1].1;
         let builds: HashSet<_> = last.segments.iter().map(|it| it.build_id).collect();

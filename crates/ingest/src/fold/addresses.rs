@@ -25,7 +25,7 @@ pub(super) enum AddressKind {
         operator_new: bool,
     },
     NoFrames(NoFrameReason),
-    /// Its module's files are unusable, which makes every run that needs it bad.
+    /// The module's files are unusable, which makes every run that needs it bad.
     Failed,
 }
 
@@ -104,7 +104,7 @@ impl<'b> Addresses<'b> {
         Numbered { stacks: numbered, first_unknown, unknown }
     }
 
-    /// Symbolizes the batches' unknown addresses, and gives them their lasting numbers.
+    /// Symbolizes the batches' unknown addresses, and gives them their final numbers.
     pub fn learn(
         &mut self,
         batches: &mut [Numbered],

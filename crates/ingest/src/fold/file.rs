@@ -29,7 +29,7 @@ impl OpenFile {
         Ok(Self { contents: Mapped::decompressed(path)?, first_dump: None })
     }
 
-    /// Also does the work that needs no table, so that it can be done before the file's turn.
+    /// Opens a file ahead of its turn, and hashes its first dump, which needs no table.
     pub fn prepare(path: &Path) -> Result<Self, InputError> {
         let contents = Mapped::decompressed(path)?;
         let first_dump = Dump::parse(&contents).ok().map(|dump| {

@@ -17,7 +17,7 @@ use super::rebase::{Address, AddressSpace};
 const MARKER: u32 = u32::MAX;
 const LANES: usize = 8;
 
-/// The stack section is fetched this far ahead, so that cutting off the next records finds it cached.
+/// The stack section is fetched this far ahead, so that parsing the next records finds it cached.
 const FETCH_AHEAD: usize = 192 << 10;
 
 /// The key of each record's stack. `None` if a PC is 0, which only damage leaves in a dump.

@@ -15,7 +15,7 @@ use rustix::io::{ReadWriteFlags, preadv2};
 use super::file::OpenFile;
 use crate::{InputError, Mapped, open_regular};
 
-/// A batch has enough work between two barriers, and maps few enough pages.
+/// Larger batches make threads wait for each other less often, but keep more pages mapped.
 const BATCH_BYTES_PER_THREAD: u64 = 24 << 20;
 const BATCH_FILES: usize = 1024;
 
@@ -25,9 +25,9 @@ const ONE_REQUEST: u64 = 128 << 10;
 /// A file that holds dumps of the build being folded, and perhaps of others.
 #[derive(Debug)]
 pub struct DumpFile {
-    /// The caller's number for it.
+    /// The caller's number for the file.
     pub input: usize,
-    /// Where it is.
+    /// The file's path.
     pub path: PathBuf,
     /// How many runs each of its runs stands for.
     pub weight: u64,
@@ -88,7 +88,7 @@ fn take_batch<'f>(files: &mut &'f [DumpFile]) -> &'f [DumpFile] {
         room = room.saturating_sub(file.size);
         has_room
     });
-    // Threads can share a dump, but each is quicker with one of its own.
+    // Threads can share a dump but are quicker with one each, so round up to whole rounds of them.
     let count = fitting.count();
     let count = if count < threads { count } else { count.next_multiple_of(threads) };
     files.split_off(..count.min(files.len())).expect("they are some of the files")

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use super::keys::keys;
 use super::rebase::{AddressSpace, Modules};
 
-/// RawRecords that one thread takes from a dump at a time. They stay in its cache while it works.
+/// A thread takes this many records from a dump at a time, which stay in its cache while it works.
 const CHUNK_RECORDS: usize = 512;
 
-/// The MIB section is fetched this far ahead, so that cutting off the next records finds it cached.
+/// The MIB section is fetched this far ahead, so that parsing the next records finds it cached.
 const FETCH_AHEAD: usize = 96 << 10;
 
 /// A record, reduced to what later steps need.
@@ -59,14 +59,14 @@ impl<'a> ReadDump<'a> {
         let space = modules.address_space(&dump)?;
         let records = dump.records()?;
         let chunks = (0..records.left().div_ceil(CHUNK_RECORDS)).into_par_iter();
-        // RawRecords vary in length, so they are cut off in turn. The longer work on them is parallel.
+        // Records vary in length, so threads find their bounds in turn, and then hash them in parallel.
         let records = Mutex::new(records);
         let chunks =
             chunks.map(|_| RecordChunk::new(&take_chunk(&records)?, dump.bytes, &space, table));
         Ok(Self { chunks: chunks.collect::<Result<_, _>>()?, dump, space })
     }
 
-    /// Completes the hits that missed, once their stacks are entered.
+    /// Gives the records whose stacks were new their stack numbers, once those are in the table.
     pub fn settle_misses(&mut self) {
         for RecordChunk { hits, misses, .. } in &mut self.chunks {
             std::mem::take(misses).iter().for_each(|it| hits[it.hit as usize].stack = it.stack);

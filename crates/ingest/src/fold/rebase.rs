@@ -41,9 +41,9 @@ impl Address {
 }
 
 /// The modules that the runs of one build have loaded.
-pub(super) struct Modules(Mutex<Numbering>);
+pub(super) struct Modules(Mutex<ModuleTable>);
 
-struct Numbering {
+struct ModuleTable {
     builds: Vec<BuildId>,
     ids: HashMap<Vec<u8>, ModuleId>,
 }
@@ -51,7 +51,7 @@ struct Numbering {
 impl Modules {
     pub fn new(executable: &BuildId) -> Self {
         let ids = [(executable.0.clone(), ModuleId::EXECUTABLE)].into_iter().collect();
-        Self(Mutex::new(Numbering { builds: vec![executable.clone(), BuildId::default()], ids }))
+        Self(Mutex::new(ModuleTable { builds: vec![executable.clone(), BuildId::default()], ids }))
     }
 
     pub fn build(&self, module: ModuleId) -> BuildId {
@@ -60,7 +60,7 @@ impl Modules {
 
     /// Where a dump's modules were.
     pub fn address_space(&self, dump: &Dump) -> Result<AddressSpace, RawError> {
-        let Numbering { builds, ids } = &mut *self.0.lock().expect("no panic holds this lock");
+        let ModuleTable { builds, ids } = &mut *self.0.lock().expect("no panic holds this lock");
         let mut segments = Vec::with_capacity(dump.segments.len());
         for segment in &dump.segments {
             let (start, end) = (segment.start, segment.end);

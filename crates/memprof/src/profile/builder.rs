@@ -111,7 +111,7 @@ impl ProfileBuilder {
     }
 }
 
-/// Each once. A stack with no frames goes under GUID 0, so that its bytes are not lost.
+/// Lists the functions whose records get a context. One with no frames goes under GUID 0.
 fn functions_of_first_call(stacks: &Stacks, stack: StackId) -> Vec<Guid> {
     let mut functions: Vec<_> = stacks.first_call(stack).map(|f| f.location.function).collect();
     functions.sort_unstable();

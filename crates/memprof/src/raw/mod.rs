@@ -79,9 +79,9 @@ pub struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
-    fn parse(record: &'a [u8; SEGMENT_LEN]) -> Result<Self, RawError> {
-        let [start, end, bias, id_len] = words(record);
-        let build_id = record[4 * WORD..].get(..id_len as usize);
+    fn parse(entry: &'a [u8; SEGMENT_LEN]) -> Result<Self, RawError> {
+        let [start, end, bias, id_len] = words(entry);
+        let build_id = entry[4 * WORD..].get(..id_len as usize);
         match build_id {
             Some(build_id) if start <= end && end != 0 => Ok(Self { start, end, bias, build_id }),
             _ => Err(RawError::Damaged("a segment has no valid range or build id")),
@@ -168,8 +168,8 @@ impl<'a> Dump<'a> {
         let header = Header::parse(bytes)?;
         header.check_fits(bytes.len() as u64)?;
         let bytes = &bytes[..header.size as usize];
-        let records = bytes[HEADER_LEN + WORD..].as_chunks().0.iter().take(header.segments);
-        Ok(Self { segments: records.map(Segment::parse).collect::<Result<_, _>>()?, header, bytes })
+        let entries = bytes[HEADER_LEN + WORD..].as_chunks().0.iter().take(header.segments);
+        Ok(Self { segments: entries.map(Segment::parse).collect::<Result<_, _>>()?, header, bytes })
     }
 
     /// The stack id of the MIB at an [`RawRecord::mib_offset`] of this dump.

@@ -10,7 +10,7 @@ const TOP_LEVEL_KEYS: [&str; 3] = ["HeapProfileRecords", "DataAccessProfiles", "
 
 /// Whether a file that starts with `bytes` is meant to be a YAML profile.
 ///
-/// It is if it has a top-level key of a profile, and all before that looks like YAML. Prose that
+/// The text must have a top-level key of a profile, with only YAML before it. Prose that
 /// quotes a profile does not count, nor does other YAML.
 pub fn sniff(bytes: &[u8]) -> bool {
     let text = decode(&bytes[..bytes.len().min(HEAD)]);

@@ -1,7 +1,7 @@
 //! Turns a builder into the sections of an index.
 //!
 //! Calls and contexts are first put in an order that depends only on what they are. Shards are then
-//! built in parallel, a wave at a time, while the wave before is written.
+//! built in parallel, a few per thread at a time, while the previous ones are written.
 
 use std::io;
 
@@ -13,7 +13,7 @@ use crate::format::columns::store_row;
 use crate::format::container::Sealed;
 use crate::format::convert::Stores;
 use crate::format::packed::Packed;
-use crate::format::stored::{Extent, Head, NO_PARENT, SHARD_CONTEXTS, StoredRun, StoredShard};
+use crate::format::stored::{Head, NO_PARENT, SHARD_CONTEXTS, Section, StoredRun, StoredShard};
 use crate::summary::ProgramSummary;
 use crate::tally::Tally;
 
@@ -25,8 +25,8 @@ impl ProgramBuilder {
     pub(super) fn finish(
         mut self,
         name: &str,
-        mut write: impl FnMut(Sealed) -> io::Result<Extent> + Send,
-    ) -> io::Result<(ProgramSummary, Extent, Extent)> {
+        mut write: impl FnMut(Sealed) -> io::Result<Section> + Send,
+    ) -> io::Result<(ProgramSummary, Section, Section)> {
         self.tallies.cover(self.stacks.len());
         let (numbers, stacks) = rayon::join(|| self.calls.sorted(), || self.stacks.all());
         let renumber = |step: Step| {

@@ -7,7 +7,7 @@ use memfleet_model::Run;
 use super::ProgramBuilder;
 use crate::format::container::{FORMAT_VERSION, HEADER, HEADER_LEN, Sealed, encode_end};
 use crate::format::convert::Stores;
-use crate::format::stored::{Directory, Extent, Placement};
+use crate::format::stored::{Directory, Placement, Section};
 use crate::index::program::{EncodedProgram, Program};
 use crate::summary::ProgramSummary;
 
@@ -33,7 +33,7 @@ impl<W: Write + Send> IndexWriter<W> {
             self.output.write_all(&bytes)?;
             let len = bytes.len() as u64;
             offset += len;
-            Ok(Extent { offset: offset - len, len, checksum })
+            Ok(Section { offset: offset - len, len, checksum })
         })?;
         self.list(summary, runs, head);
         Ok(())
@@ -66,7 +66,7 @@ impl<W: Write + Send> IndexWriter<W> {
         Ok(self.output)
     }
 
-    fn list(&mut self, summary: ProgramSummary, runs: Extent, head: Extent) {
+    fn list(&mut self, summary: ProgramSummary, runs: Section, head: Section) {
         let in_order = self.programs.last().is_none_or(|last| last.name < summary.name);
         assert!(in_order, "programs are added in the order of their names");
         self.programs.push(summary);

@@ -7,7 +7,7 @@ use rkyv::rancor::Failure;
 use rkyv::ser::allocator::ArenaHandle;
 use rkyv::{Archive, Deserialize, Portable, Serialize};
 
-use super::stored::{Directory, Extent, Placement};
+use super::stored::{Directory, Placement, Section};
 
 /// The first and the last bytes of an index.
 pub const MAGIC: [u8; 8] = *b"\x89MFLEET\n";
@@ -51,24 +51,24 @@ pub fn read_version(file: &[u8]) -> Result<u64, IndexError> {
 
 /// Reads the directory and its checksum, and checks that the programs are sorted and contiguous.
 pub fn read_directory(file: &[u8]) -> Result<(Directory, Digest), IndexError> {
-    let extent = read_trailer(file).ok_or(IndexError::Truncated)?;
-    let directory: Directory = extent.read(file, "directory")?;
+    let section = read_trailer(file).ok_or(IndexError::Truncated)?;
+    let directory: Directory = section.read(file, "directory")?;
     let Directory { summaries, placements } = &directory;
     let end = placements.iter().try_fold(HEADER_LEN, |start, Placement { offset, head, .. }| {
         (*offset == start).then_some(start)?.checked_add(head.offset)?.checked_add(head.len)
     });
     let is_sorted = summaries.is_sorted_by(|a, b| a.name < b.name);
-    if summaries.len() != placements.len() || !is_sorted || end != Some(extent.offset) {
+    if summaries.len() != placements.len() || !is_sorted || end != Some(section.offset) {
         return Err(IndexError::Damaged("directory"));
     }
-    Ok((directory, Digest(extent.checksum)))
+    Ok((directory, Digest(section.checksum)))
 }
 
-fn read_trailer(file: &[u8]) -> Option<Extent> {
+fn read_trailer(file: &[u8]) -> Option<Section> {
     let (rest, checksum) = file.strip_suffix(&MAGIC)?.split_last_chunk()?;
     let (body, len) = rest.split_last_chunk()?;
     let (len, checksum) = (u64::from_le_bytes(*len), u128::from_le_bytes(*checksum));
-    Some(Extent { offset: (body.len() as u64).checked_sub(len)?, len, checksum })
+    Some(Section { offset: (body.len() as u64).checked_sub(len)?, len, checksum })
 }
 
 /// Encodes the directory and the trailer, which end the file.
@@ -95,7 +95,7 @@ impl Sealed {
     }
 }
 
-impl Extent {
+impl Section {
     /// Checks the section, which lies in `bytes`, and returns it in place. A mapped file can change
     /// after the check, so this is only for sections of integers, which are valid in any state.
     pub fn access<'a, T>(self, bytes: &'a [u8], name: &'static str) -> Result<&'a T, IndexError>

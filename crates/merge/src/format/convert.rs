@@ -5,7 +5,7 @@ use memfleet_model::{CallId, CallTraits, CodeSize, Digest, Step};
 
 use crate::ids::{FrameId, LocationId};
 
-/// A type that stands for `Live` in a file.
+/// A type that represents `Live` in a file.
 pub trait Stores<Live> {
     fn store(live: Live) -> Self;
     fn load(self) -> Live;

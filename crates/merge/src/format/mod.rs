@@ -1,4 +1,4 @@
-//! Everything that an index stores, in format 1. `docs/index-format.md` describes it byte by byte.
+//! Everything that an index stores, in format 1. `docs/index-format.md` explains the fields.
 //!
 //! ```text
 //! header     magic, version

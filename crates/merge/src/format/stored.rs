@@ -16,8 +16,8 @@ pub const SHARD_CONTEXTS: usize = 4096;
 pub const NO_PARENT: u32 = u32::MAX;
 
 // A section's offset counts from the start of its program, and a program's from that of the file.
-stored! { #[derive(Copy)] struct Extent { offset: u64, len: u64, checksum: u128 } }
-stored! { #[derive(Copy)] struct Placement { offset: u64, runs: Extent, head: Extent } }
+stored! { #[derive(Copy)] struct Section { offset: u64, len: u64, checksum: u128 } }
+stored! { #[derive(Copy)] struct Placement { offset: u64, runs: Section, head: Section } }
 
 stored! { struct Directory { summaries: Vec<StoredSummary>, placements: Vec<Placement> } }
 stored! { struct StoredSummary for ProgramSummary {
@@ -44,7 +44,7 @@ stored! { struct StoredProcess for Process {
 // The head is a program's last section. Its first string is empty, and stands for unknown.
 stored! { struct Head {
     strings: Vec<String>, locations: Vec<StoredLocation>, calls: Vec<StoredCall>,
-    data_access: StoredDataAccess, shards: Vec<Extent>,
+    data_access: StoredDataAccess, shards: Vec<Section>,
 } }
 stored! { struct StoredLocation {
     function: u64, line_offset: u32, column: u32, name: u32, file: u32, line: u32,

@@ -95,9 +95,9 @@ impl<'a> Program<'a> {
             return Err(IndexError::Damaged("head"));
         }
         let Head { strings, locations, calls, data_access, shards } = head;
-        let shards = shards.par_iter().enumerate().map(|(position, extent)| {
+        let shards = shards.par_iter().enumerate().map(|(position, section)| {
             let contexts = SHARD_CONTEXTS.min(contexts - position * SHARD_CONTEXTS);
-            Shard::new(extent.access(encoded.bytes, "shard")?, position, contexts, calls.len())
+            Shard::new(section.access(encoded.bytes, "shard")?, position, contexts, calls.len())
                 .ok_or(IndexError::Damaged("shard"))
         });
         let (mut functions, mut function_of) = (Jagged::default(), Vec::new());

@@ -62,8 +62,8 @@ impl Corrected {
     }
 }
 
-/// Keeps a stack from being symbolized anywhere but in the first dump of its run that lists it. By a
-/// later one its library may be closed, and another may lie at its addresses.
+/// Makes sure that a stack is symbolized with the modules of the first dump that lists it. By a later
+/// dump its library may have been unloaded, and another may lie at the same addresses.
 pub(super) fn forget_repeated_misses(dumps: &mut [ReadDump]) {
     let mut listed = HashSet::default();
     for later in 1..dumps.len() {
