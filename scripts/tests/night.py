@@ -106,5 +106,5 @@ class Night:
         return ours
 
     def fates(self, summary: dict) -> list[tuple]:
-        described = ("kind", "weight", "fate")
+        described = ("kind", "weight", "fate", "code")
         return [(self.root / it["path"], *map(it.get, described)) for it in summary["inputs"]]

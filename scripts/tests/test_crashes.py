@@ -10,7 +10,7 @@ from night import WORK, Night, dump
 
 ARGUMENTS = "dumps -b binaries"
 SHARD = "merge --weighted-input"
-SCAN = "--output=scan --weighted-input"
+SCAN = "--format=json --weighted-input"
 REDUCTION = "merge --output=partial"
 
 

@@ -24,7 +24,7 @@ def test_the_gate_on_skipped_inputs_counts_over_all_shards(night):
     night.write("dumps/zeros", bytes(100))
     arguments = "dumps -b binaries --failure-mode=all --fail-on-skipped"
     summary = assert_fails(night, f"{arguments}=24.9", 3, "25.0% of the inputs were skipped")
-    assert summary["totals"]["skipped"] == 2
+    assert (summary["totals"]["skipped"], summary["error_code"]) == (2, "gate")
     night.job(f"{arguments}=25%")
     assert night.summary()["shards"] == {"total": 6, "reused": 6}
 
@@ -55,7 +55,8 @@ def test_conflicts_are_refused_in_every_failure_mode(night, arguments, message):
     night.write("longer", dump("inbox-host1") + dump("inbox-host1", 1))
     arguments += " -b binaries --failure-mode=all"
     night.memfleet(f"merge {arguments} -o single.mfi", status=1)
-    assert_fails(night, arguments, 1, message.format(root=night.root))
+    summary = assert_fails(night, arguments, 1, message.format(root=night.root))
+    assert summary["error_code"] == ("which_program" if "yaml" in arguments else "conflict")
 
 
 @pytest.mark.parametrize(

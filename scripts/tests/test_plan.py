@@ -5,18 +5,18 @@ from collections import Counter
 
 import pytest
 
-from memfleet_nightly.binaries import Catalog, Listing
-from memfleet_nightly.listing import Entry
-from memfleet_nightly.plan import MOST_BUILDS, MOST_FILES, plan
+from memfleet_nightly.binaries import Catalog
+from memfleet_nightly.plan import MOST_BUILDS, plan
 from memfleet_nightly.scan import Run, Scanned
 from memfleet_nightly.storage import File, Place
+from memfleet_nightly.tool import MOST_FILES, Entry
 
 MB = 10**6
 
 
 def catalog(builds: int) -> Catalog:
-    files = [File(Place("", f"/binaries/{build}"), MB, "") for build in range(builds)]
-    return Catalog(Listing(files, set()), [(f"b{it}", f"p{it // 2}") for it in range(builds)])
+    files = {File(Place("", f"/bin/{n}"), MB, ""): (f"b{n}", f"p{n // 2}") for n in range(builds)}
+    return Catalog([Entry(file, 1, False) for file in files], files)
 
 
 def dumps(name: int, *runs: tuple[int, int], size: int = MB) -> Scanned:

@@ -42,7 +42,7 @@ def test_weights_and_lists_as_people_save_them(night):
     night.write("more, and more/dump", dump("inbox-host1", 1))
     night.write("heavy/dump", dump("atlas-host1", 1))
     night.memfleet("merge dumps/inbox-host2.memprofraw -b binaries -o old.mfi")
-    lines = ["# tonight", "", '7, "heavy"', ",,", "more, and more", "2;old.mfi;"]
+    lines = ["# tonight", "", '+7, "heavy"', ",,", "more, and more", "2;old.mfi;"]
     night.write("list", "\r\n".join(lines).encode("utf-8-sig"))
     arguments = "--weighted-input=3,dumps/atlas-host2.memprofraw -f list -b binaries"
     summary = night.assert_same_as_single_merge(arguments)

@@ -1,14 +1,13 @@
 """Learns which file is of which build, so that a worker fetches only those that it needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import JobError
-from .listing import Walker
 from .storage import File, Place, concurrently
-from .tool import Context, Scratch, scratch
+from .tool import Context, Entry, Scratch, scratch
 
 # An ELF file's notes are near its start, and its section headers are at its end.
 _END_BYTES = 16 << 10
@@ -53,22 +52,6 @@ class Binaries:
             arguments.append(f"--binaries={place.directory / 'split'}")
         concurrently(lambda path: wanted[path].fetch(path), wanted)
         return arguments
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The files that the `-b` arguments lead to."""
-
-    files: list[File]
-    named: set[Place]
-
-    @classmethod
-    def of(cls, urls: Sequence[str]) -> "Listing":
-        """Searches `urls`."""
-        walker, roots = Walker(), [Place.of(url) for url in urls]
-        found = (it for root in roots for it in walker.walk(root) if isinstance(it, File))
-        files = {file.place: file for file in found}
-        return cls(list(files.values()), files.keys() & roots)
 
 
 def identify_files(context: Context, key: str, files: Sequence[File]) -> list[Identity | None]:
@@ -121,17 +104,21 @@ def _fetch_ends(file: File, target: Path) -> bool:
 class Catalog:
     """The ELF files of a job, by build id."""
 
-    def __init__(self, listing: Listing, identities: Iterable[Identity | None]) -> None:
-        """Sorts the files of `listing`, whose identities are given in its order."""
-        listed = {file.place: file for file in listing.files}
+    def __init__(
+        self, entries: Sequence[Entry], identities: Mapping[File, Identity | None]
+    ) -> None:
+        """Sorts the files that the `-b` arguments lead to."""
+        listed = {it.file.place: it.file for it in entries}
+        named = {it.file.place for it in entries if it.named}
         copies = defaultdict[str, list[Binary]](list)
         split = []
-        for file, identity in zip(listing.files, identities, strict=True):
-            is_named = file.place in listing.named
+        for file in listed.values():
+            identity, is_named = identities[file], file.place in named
             if identity is None:
                 if is_named:
                     cause = "it is missing, cannot be read or is not an ELF file"
-                    raise JobError(f"cannot take binaries from {file.place}: {cause}")
+                    message = f"cannot take binaries from {file.place}: {cause}"
+                    raise JobError(message, "bad_binary_path")
                 continue
             build, name = identity
             if build is None:

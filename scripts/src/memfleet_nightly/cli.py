@@ -16,7 +16,6 @@ from distributed import Client, LocalCluster
 
 from .errors import JobError
 from .job import log, run
-from .lists import parse_weighted, read_input_list
 from .options import Input, Options
 
 _LOOPBACK = "127.0.0.1"
@@ -37,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Batch systems end a job with SIGTERM, and its summary is still to be written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        options = _options(parsed)
+        options = Options(**{it.name: getattr(parsed, it.name) for it in fields(Options)})
         with _connect(parsed.scheduler, parsed.workers, options.num_threads) as client:
             summary = run(client, options)
     except KeyboardInterrupt:
@@ -82,7 +81,7 @@ def _add_merge_arguments(add: Callable[..., object]) -> None:
 
     repeated("-b", "--binaries", "--profiled-binary", metavar="PATH", help="ELF file or directory")
     repeated("-f", "--input-files", metavar="FILE", help="has PATH or WEIGHT,PATH on each line")
-    repeated("--weighted-input", metavar="WEIGHT,PATH", type=_weighted, help="counts WEIGHT times")
+    repeated("--weighted-input", metavar="WEIGHT,PATH", help="counts WEIGHT times")
     add("--debuginfod", action="store_true", help="ask the workers' DEBUGINFOD_URLS for binaries")
     add("--name", type=_name, help="the program that all dumps and LLVM profiles belong to")
     add("--program-map", metavar="FILE", help="has a build id and a program name on each line")
@@ -144,20 +143,6 @@ def _name(text: str) -> str:
 def _command(text: str) -> str:
     """Workers have their own working directories."""
     return os.path.abspath(text) if os.sep in text else text
-
-
-def _weighted(text: str) -> Input:
-    try:
-        return parse_weighted(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(error) from None
-
-
-def _options(parsed: argparse.Namespace) -> Options:
-    listed = [given for url in parsed.input_files for given in read_input_list(url)]
-    values = {field.name: getattr(parsed, field.name) for field in fields(Options)}
-    values["inputs"] = [*parsed.inputs, *parsed.weighted_input, *listed]
-    return Options(**values)
 
 
 @contextlib.contextmanager

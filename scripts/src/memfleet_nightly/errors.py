@@ -6,6 +6,11 @@ class JobError(Exception):
 
     exit_status = 1
 
+    def __init__(self, message: str, code: str = "other") -> None:
+        """`code` becomes the summary's `error_code`."""
+        super().__init__(message)
+        self.code = code
+
 
 class UsageError(JobError):
     """An option is wrong."""

@@ -16,23 +16,24 @@ from typing import TypeVar
 
 from distributed import Client, wait
 
-from . import checks, merge
-from .binaries import Binaries, Catalog, Listing, identify_files
+from . import merge
+from .binaries import Binaries, Catalog, identify_files
 from .errors import GateError, JobError, UsageError
-from .listing import Entry, list_inputs
+from .listing import Search
 from .merge import INDEX, PROFILES, REPORT, Finished, Merged, Shard
-from .options import Options
+from .options import Input, Options
 from .plan import batches, home_of, plan
 from .scan import Scanned, scan_files
-from .storage import Place, concurrently, sync
+from .storage import File, Place, concurrently, sync
 from .summary import Summary, counted
-from .tool import Context, identify
+from .tool import Context, Entry, identify
 from .work import Blob, Work
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SUMMARY = "summary.json"
+_OWN_OUTPUT = ("own_output", "this command's own output")
 
 log = logging.getLogger(__package__)
 
@@ -100,19 +101,22 @@ class _Job:
             catalog = self.catalog()
         with timing("scan"):
             self.scan()
+            self.check_inputs()  # For the totals, in case the job ends early.
         with timing("merge"):
             try:
                 partials = self.merge(catalog)
             finally:
-                checks.name_bad_inputs(self.summary, self.options)
+                self.name_bad_inputs()
+        failure = self.check_inputs()
         self.context.work.keep_only(self.keys)
-        checks.check_inputs(self.summary, self.options)
+        if failure:
+            raise failure
         with timing("reduce"):
             partials = self.reduce(partials)
         with timing("finish"):
             finished = self.finish(partials)
         with timing("publish"):
-            checks.check_replaceable(self.output / INDEX, self.summary)
+            self.check_replaceable(self.output / INDEX)
             self.publish(finished.outputs)
 
     def gather(self, label: str, tasks: Sequence[Callable[[], R]]) -> list[R]:
@@ -136,17 +140,18 @@ class _Job:
         return self.gather(task.__name__, tasks)
 
     def catalog(self) -> Catalog:
-        listing = Listing.of(self.options.binaries)
-        parts = batches(listing.files, lambda file: file, limit=None)
+        entries = Search(self.context, self.call).entries(list(map(Input, self.options.binaries)))
+        entries = [entry for entry in entries if not entry.passed_over]
+        parts = batches(list({it.file for it in entries}), lambda file: file, limit=None)
         found = zip(_flat(parts), _flat(self.map(identify_files, parts)), strict=True)
-        identities = dict(found)
-        return Catalog(listing, [identities[file] for file in listing.files])
+        return Catalog(entries, dict(found))
 
     def scan(self) -> None:
-        files = self.summary.inputs
-        for entry in list_inputs(self.options.inputs):
-            cause = entry.passed_over or self.why_own_output(entry)
-            files.append(Scanned(entry, "passed_over" if cause else "unused", cause))
+        files, options = self.summary.inputs, self.options
+        search = Search(self.context, self.call)
+        for entry in search.entries(options.inputs, options.weighted_input, options.input_files):
+            why = entry.passed_over or self.why_own_output(entry)
+            files.append(Scanned(entry, "passed_over", *why) if why else Scanned(entry, "unused"))
         unread = [number for number, file in enumerate(files) if file.fate == "unused"]
         parts = batches(unread, lambda number: files[number].entry.file, self.options.shard_size)
         log.info("Scanning %s in %s", counted(len(unread), "file"), counted(len(parts), "task"))
@@ -154,14 +159,14 @@ class _Job:
         for number, file in zip(_flat(parts), _flat(scanned), strict=True):
             files[number] = file
 
-    def why_own_output(self, entry: Entry) -> str | None:
+    def why_own_output(self, entry: Entry) -> tuple[str, str] | None:
         """The last job's profiles would count its runs again. Its index is a fair input."""
         place = entry.file.place
         is_profile = place.name.endswith(".memprofdata") and place.parent.name == PROFILES
         if entry.named or not (is_profile or place.name in (REPORT, SUMMARY)):
             return None
         directory = place.parent.parent if is_profile else place.parent
-        return "this command's own output" if directory.is_same(self.output) else None
+        return _OWN_OUTPUT if directory.is_same(self.output) else None
 
     def merge(self, catalog: Catalog) -> list[Blob]:
         planned = plan(self.summary.inputs, catalog, self.options.shard_size)
@@ -203,11 +208,41 @@ class _Job:
         for files, merged in zip(shards, results, strict=True):
             self.summary.shards += 1
             self.summary.reused_shards += merged.reused
-            for file, (fate, cause) in zip(files, merged.fates, strict=True):
-                file.fate, file.cause = fate, cause
+            for file, fate in zip(files, merged.fates, strict=True):
+                file.fate, file.code, file.cause = fate
             for note in merged.notes:
                 log.warning("%s", note)
         return [merged.partial for merged in results if merged.partial]
+
+    def name_bad_inputs(self) -> None:
+        lead = "error:" if self.options.failure_mode == "any" else "warning: skipped"
+        for file in self.summary.inputs:
+            if file.fate == "skipped":
+                log.warning("%s %s: %s", lead, file.entry.file.place, file.cause)
+
+    def check_inputs(self) -> JobError | None:
+        """Sums the inputs of all shards, and returns the failure that their fates call for."""
+        limit = self.options.fail_on_skipped
+        flags = [f"--failure-mode={self.options.failure_mode}"]
+        flags += [f"--fail-on-skipped={limit}"] * (limit is not None)
+        stored = self.context.work.place / uuid.uuid4().hex
+        stored.write(json.dumps(self.summary.as_json()).encode())
+        totals, failure = self.call(partial(merge.check, self.context, stored, flags))
+        self.summary.input_totals = totals
+        return failure
+
+    def check_replaceable(self, index: Place) -> None:
+        """Refuses to lose what the old index holds. Only the driver sees it where it is stored."""
+        for file in self.summary.inputs:
+            listed = file.entry.file
+            # Dumps were left unread for the sake of an index as it was scanned.
+            if file.kind == "index" and File.at(listed.place) != listed:
+                raise JobError(f"{listed.place} changed while the job ran; run it again")
+            if file.fate == "skipped" and listed.size and listed.place.is_same(index):
+                raise JobError(
+                    f"{index} was skipped as an input, and replacing it would lose all that it "
+                    "holds; restore it, or move it away"
+                )
 
     def reduce(self, partials: list[Blob]) -> list[Blob]:
         """Merges neighbours, level by level, until one task can take what is left."""
@@ -223,7 +258,7 @@ class _Job:
         finished = self.call(partial(merge.finish, self.context, key, partials, flags, gate))
         self.summary.last_merge = finished.summary
         if finished.summary["status"] == "gate_tripped":
-            raise GateError(finished.summary["error"])
+            raise GateError(finished.summary["error"], finished.summary["error_code"])
         for note in finished.notes:
             log.warning("%s", note)
         return finished
@@ -248,7 +283,7 @@ def _shard(files: list[Scanned], binaries: Binaries, name: str | None = None) ->
 
 def _may_lack_binaries(files: list[Scanned], merged: Merged, catalog: Catalog) -> bool:
     fates = zip(files, merged.fates, strict=True)
-    skipped = (file for file, (fate, _) in fates if fate == "skipped")
+    skipped = (file for file, (fate, *_) in fates if fate == "skipped")
     return merged.lacks_split_dwarf or any(
         all(build in catalog for build in file.executables) for file in skipped
     )

@@ -5,10 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 
 from .binaries import Binaries
 from .errors import GateError, JobError, UsageError
-from .listing import Entry
 from .scan import Fate
-from .storage import concurrently
-from .tool import Context, Json, Scratch, scratch
+from .storage import Place, concurrently
+from .tool import Context, Entry, Json, Scratch, scratch
 from .work import Blob
 
 INDEX = "fleet.mfi"
@@ -36,8 +35,8 @@ class Merged:
 
     partial: Blob | None
     """None if no input was good."""
-    fates: list[tuple[Fate, str | None]]
-    """Each entry's, with its cause."""
+    fates: list[tuple[Fate, str | None, str | None]]
+    """Each entry's fate, with the code and the cause."""
     lacks_split_dwarf: bool = False
     notes: list[str] = field(default_factory=list)
     reused: bool = False
@@ -62,7 +61,7 @@ def merge_shard(context: Context, key: str, shard: Shard) -> Merged:
     with scratch(context) as place:
         merged = _merge_shard(place, key, shard)
     # An input may be bad only for the moment, as when a server does not answer.
-    if all(fate in ("merged", "duplicate") for fate, _ in merged.fates):
+    if all(fate in ("merged", "duplicate") for fate, *_ in merged.fates):
         context.work.remember(key, asdict(merged))
     return merged
 
@@ -70,36 +69,48 @@ def merge_shard(context: Context, key: str, shard: Shard) -> Merged:
 def _merge_shard(place: Scratch, key: str, shard: Shard) -> Merged:
     inputs, unfetched = place.bring_inputs(shard.entries)
     if not inputs:
-        return Merged(None, [("skipped", cause) for cause in unfetched.values()])
+        return Merged(None, _fates(unfetched))
     arguments = [*inputs, *shard.binaries.bring(place), *place.naming(shard.name)]
     arguments += ["--debuginfod"] * place.context.debuginfod
     # The failure mode applies to the job as a whole, once every bad input is known.
     arguments += ["--failure-mode=all", f"--output={_PARTIAL}", f"--summary={_SUMMARY}"]
     try:
         said = place.run("merge", *arguments)
-    except JobError:
-        if not _found_no_good_input(place):
+    except JobError as error:
+        if (place.directory / _SUMMARY).exists():
+            error.code = place.read_json(_SUMMARY)["error_code"] or error.code
+        if error.code != "no_good_input":
             raise
         said, partial = [], None
     else:
         partial = place.context.work.store(key, place.directory / _PARTIAL)
     summary = place.read_json(_SUMMARY)
-    results = place.by_number(summary["inputs"])
-    results |= {number: {"fate": "skipped", "cause": it} for number, it in unfetched.items()}
     modules = (module for program in summary["programs"] for module in program["modules"])
     return Merged(
         partial,
-        fates=[(results[n]["fate"], results[n]["cause"]) for n in range(len(shard.entries))],
-        lacks_split_dwarf=any(".dwo" in module["cause"] for module in modules),
+        fates=_fates(place.by_number(summary["inputs"]) | unfetched),
+        lacks_split_dwarf=any(module["code"] == "missing_dwo" for module in modules),
         notes=[line for line in said if line.startswith("note: ")],
     )
 
 
-def _found_no_good_input(place: Scratch) -> bool:
-    if not (place.directory / _SUMMARY).exists():
-        return False
-    totals = place.read_json(_SUMMARY)["totals"]
-    return bool(0 < totals["skipped"] == totals["inputs"])
+def _fates(inputs: dict[int, Json]) -> list[tuple[Fate, str | None, str | None]]:
+    return [(it["fate"], it.get("code"), it["cause"]) for _, it in sorted(inputs.items())]
+
+
+def check(context: Context, summary: Place, flags: Sequence[str]) -> tuple[Json, JobError | None]:
+    """A task: has memfleet sum the inputs in a summary, and say whether their fates fail a job."""
+    with scratch(context) as place:
+        summary.fetch(place.directory / _SUMMARY)
+        try:
+            place.run("job", "check", _SUMMARY, *flags)
+        except JobError as error:
+            # memfleet prints nothing only if it could not get as far as a verdict.
+            if not (place.directory / "stdout").stat().st_size:
+                raise
+            error.code = place.read_json()["error_code"]
+            return place.read_json()["totals"], error
+        return place.read_json()["totals"], None
 
 
 def reduce(context: Context, key: str, partials: Sequence[Blob]) -> Blob:

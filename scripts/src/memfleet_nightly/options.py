@@ -19,6 +19,8 @@ class Options:
 
     inputs: Sequence[Input]
     output: str
+    weighted_input: Sequence[str] = ()
+    input_files: Sequence[str] = ()
     binaries: Sequence[str] = ()
     debuginfod: bool = False
     name: str | None = None

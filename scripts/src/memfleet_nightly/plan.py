@@ -23,11 +23,11 @@ from .binaries import Catalog
 from .errors import JobError
 from .scan import Run, Scanned
 from .storage import File
+from .tool import MOST_FILES
 
 T = TypeVar("T")
 
-# They bound a task's command line, and the debug info that it fetches.
-MOST_FILES = 2048
+# It bounds the debug info that a task fetches.
 MOST_BUILDS = 32
 
 
@@ -82,7 +82,8 @@ def home_of(profile: Scanned, files: Sequence[Scanned], catalog: Catalog) -> str
     if len(homes) > 1:
         raise JobError(
             f"{profile.entry.file.place}: an LLVM profile names no program, and there are several "
-            f"beside it ({', '.join(homes)}); merge it into an index of its own with --name first"
+            f"beside it ({', '.join(homes)}); merge it into an index of its own with --name first",
+            "which_program",
         )
     return homes[0]
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .listing import Entry
-from .tool import Context, Json, scratch
+from .tool import Context, Entry, Json, scratch, unreadable
 
 Fate = Literal["unused", "merged", "duplicate", "skipped", "passed_over"]
 
@@ -30,6 +29,7 @@ class Scanned:
 
     entry: Entry
     fate: Fate
+    code: str | None = None
     cause: str | None = None
     kind: str | None = None
     size: int = 0
@@ -60,7 +60,7 @@ def scan_files(context: Context, key: str, entries: Sequence[Entry]) -> list[Sca
     module_lists: dict[tuple[str, ...], tuple[str, ...]] = {}
     scanned = []
     for entry, found in zip(entries, results, strict=True):
-        file = _parse(entry, found or {"fate": "skipped", "cause": "it is gone"})
+        file = _parse(entry, found or unreadable("it is gone"))
         file.modules = module_lists.setdefault(file.modules, file.modules)
         scanned.append(file)
     return scanned
@@ -69,9 +69,7 @@ def scan_files(context: Context, key: str, entries: Sequence[Entry]) -> list[Sca
 def _scan(context: Context, entries: Sequence[Entry]) -> dict[int, Json]:
     with scratch(context) as place:
         arguments, unfetched = place.bring_inputs(entries)
-        found = place.scan(*arguments, *place.naming())["inputs"]
-        results = place.by_number(found)
-    return results | {n: {"fate": "skipped", "cause": cause} for n, cause in unfetched.items()}
+        return place.by_number(place.scan(*arguments, *place.naming())["inputs"]) | unfetched
 
 
 def _parse(entry: Entry, found: Json) -> Scanned:
@@ -80,6 +78,7 @@ def _parse(entry: Entry, found: Json) -> Scanned:
     return Scanned(
         entry,
         fate=_shared(found["fate"]),
+        code=_shared(found.get("code")),
         cause=found.get("cause"),
         kind=_shared(kind),
         size=found.get("bytes", 0),

@@ -3,15 +3,15 @@
 import contextlib
 import os
 import time
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .errors import GateError
+from .errors import GateError, JobError
 from .scan import Scanned
 from .tool import Json
 
+_INPUT_TOTALS = ("inputs", "input_bytes", "merged", "duplicate", "skipped", "passed_over")
 _INDEX_TOTALS = ("programs", "runs", "contexts", "bytes", "unattributed_bytes")
 
 
@@ -22,7 +22,10 @@ class Summary:
     output: str
     status: Literal["unfinished", "done", "failed", "gate_tripped"] = "unfinished"
     error: str | None = None
+    error_code: str | None = None
     inputs: list[Scanned] = field(default_factory=list)
+    input_totals: Json = field(default_factory=dict)
+    """What `memfleet job check` last made of the inputs."""
     last_merge: Json = field(default_factory=dict)
     """The summary of the merge that wrote the index."""
     shards: int = 0
@@ -41,17 +44,9 @@ class Summary:
 
     def totals(self) -> dict[str, int]:
         """The sums over inputs and programs."""
-        fates = Counter(file.fate for file in self.inputs)
+        of_inputs = {name: self.input_totals.get(name, 0) for name in _INPUT_TOTALS}
         of_index = self.last_merge.get("totals", {})
-        return {
-            "inputs": len(self.inputs) - fates["passed_over"],
-            "input_bytes": sum(it.size for it in self.inputs if it.fate != "passed_over"),
-            "merged": fates["merged"],
-            "duplicate": fates["duplicate"],
-            "skipped": fates["skipped"],
-            "passed_over": fates["passed_over"],
-            **{name: of_index.get(name, 0) for name in _INDEX_TOTALS},
-        }
+        return of_inputs | {name: of_index.get(name, 0) for name in _INDEX_TOTALS}
 
     def headline(self) -> str:
         """The totals in one line."""
@@ -68,6 +63,7 @@ class Summary:
             self.status = "done"
         else:
             self.status = "gate_tripped" if isinstance(error, GateError) else "failed"
+            self.error_code = error.code if isinstance(error, JobError) else "other"
             self.error = _text(str(error) or type(error).__name__)
 
     def as_json(self) -> Json:
@@ -76,6 +72,7 @@ class Summary:
             "version": 1,
             "status": self.status,
             "error": self.error,
+            "error_code": self.error_code,
             "output": _text(self.output),
             "totals": self.totals(),
             "shards": {"total": self.shards, "reused": self.reused_shards},
@@ -97,7 +94,7 @@ def _input_json(file: Scanned) -> Json:
         "bytes": file.size,
         "weight": file.entry.weight,
         "fate": file.fate,
-        **({"cause": _text(file.cause)} if file.cause else {}),
+        **({"code": file.code, "cause": _text(file.cause)} if file.cause else {}),
     }
 
 

@@ -18,13 +18,27 @@ from typing import Any
 from distributed import get_worker
 
 from .errors import GateError, JobError, UsageError
-from .listing import Entry
-from .storage import Place, concurrently
+from .storage import File, Place, concurrently
 from .work import Work
 
 Json = dict[str, Any]
 
+# It bounds the command line of one call.
+MOST_FILES = 2048
+
 _ERRORS = {error.exit_status: error for error in (UsageError, GateError)}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One file among the inputs."""
+
+    file: File
+    weight: int
+    named: bool
+    """Whether it was named, and not met in a directory, so that it must be a profile."""
+    passed_over: tuple[str, str] | None = None
+    """The code and the cause, if it is not to be read."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,11 @@ class Context:
         """A name for a task's result, which changes with all that the result depends on."""
         depends_on = (self.identity, self.debuginfod, self.name, self.program_map, task)
         return hashlib.sha256(ascii(depends_on).encode()).hexdigest()[:32]
+
+
+def unreadable(cause: str) -> Json:
+    """The fate of an input that memfleet never got to see, as memfleet would give it."""
+    return {"fate": "skipped", "code": "unreadable", "cause": cause}
 
 
 def identify(memfleet: str) -> str:
@@ -81,6 +100,12 @@ class Scratch:
         self._origins[str(path.parent)] = place.parent
         return path
 
+    def write(self, group: str, number: int, origin: Place, content: bytes) -> Path:
+        """Fills a slot with a file that the driver has read."""
+        path = self.slot(group, number, origin)
+        path.write_bytes(content)
+        return path
+
     def number(self, path: str) -> int:
         """The number of the slot that memfleet means by `path`."""
         return int(Path(path).parts[-3])
@@ -91,8 +116,8 @@ class Scratch:
             listed["cause"] = listed.get("cause") and self.restore_names(listed["cause"])
         return {self.number(listed.pop("path")): listed for listed in inputs}
 
-    def bring_inputs(self, entries: Sequence[Entry]) -> tuple[list[str], dict[int, str]]:
-        """Returns the arguments that name `entries`, and why some of them cannot be fetched."""
+    def bring_inputs(self, entries: Sequence[Entry]) -> tuple[list[str], dict[int, Json]]:
+        """Returns the arguments that name `entries`, and the fates of those that cannot be had."""
         groups = [f"{'named' if it.named else 'found'}-{it.weight}" for it in entries]
         paths = [self.slot(groups[n], n, it.file.place) for n, it in enumerate(entries)]
 
@@ -115,32 +140,32 @@ class Scratch:
             for entry, path, cause in zip(entries, paths, causes, strict=True)
             if cause is None
         }
-        return list(arguments), {number: cause for number, cause in enumerate(causes) if cause}
+        return list(arguments), {n: unreadable(it) for n, it in enumerate(causes) if it}
 
     def naming(self, name: str | None = None) -> list[str]:
         """The arguments that name programs."""
         name = name or self.context.name
         arguments = [f"--name={name}"] if name else []
         if self.context.program_map is not None:
-            origin, content = self.context.program_map
-            path = self.slot("names", 0, origin)
-            path.write_bytes(content)
+            path = self.write("names", 0, *self.context.program_map)
             arguments.append(f"--program-map={path}")
         return arguments
 
-    def run(self, *arguments: str) -> list[str]:
-        """Runs memfleet here, and returns what it says."""
+    def run(self, *arguments: str, cwd: str | None = None) -> list[str]:
+        """Runs memfleet, by default in this directory, and returns what it says on stderr."""
         command = [self.context.memfleet, f"--num-threads={self.context.num_threads}", *arguments]
-        ended = subprocess.run(
-            command,
-            cwd=self.directory,
-            env=os.environ | {"TMPDIR": str(self.directory)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        )
+        with (self.directory / "stdout").open("wb") as stdout:
+            ended = subprocess.run(
+                command,
+                cwd=cwd or self.directory,
+                env=os.environ | {"TMPDIR": str(self.directory)},
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+                check=False,
+            )
         said = self.restore_names(ended.stderr).splitlines()
         if ended.returncode == 0:
             return said
@@ -151,13 +176,11 @@ class Scratch:
     def scan(self, *arguments: str) -> Json:
         """What `memfleet scan` finds. Without an input, it only lists binaries."""
         (self.directory / "nothing").mkdir(exist_ok=True)
-        self.run(
-            "scan", "nothing", "--failure-mode=all", "--format=json", "--output=scan", *arguments
-        )
-        return self.read_json("scan")
+        self.run("scan", "nothing", "--failure-mode=all", "--format=json", *arguments)
+        return self.read_json()
 
-    def read_json(self, name: str) -> Json:
-        """A file that memfleet wrote here."""
+    def read_json(self, name: str = "stdout") -> Json:
+        """A file that memfleet wrote here, by default what its last call printed."""
         content: Json = json.loads((self.directory / name).read_bytes())
         return content
 
