@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::ops::Range;
 use std::os::unix::fs::symlink;
 
-use memfleet_ingest::Binaries;
+use memfleet_ingest::{Binaries, Symbolizer};
 use memfleet_memprof::BuildId;
 use object::{Object, ObjectSection};
 use proptest::prelude::*;
@@ -184,7 +184,7 @@ proptest! {
         changes.iter().for_each(|(at, byte)| elf[part.start + at.index(part.len())] = *byte);
         sandbox.write("damaged", elf);
         let resolved = Binaries::search(&[sandbox.path("damaged")], false)
-            .and_then(|binaries| binaries.open_executable(&inbox_id())?.resolve(&addresses));
+            .and_then(|binaries| Symbolizer::of_executable(&binaries, &inbox_id())?.resolve(&addresses));
         match resolved {
             Ok(resolved) => prop_assert_eq!(resolved.len(), addresses.len()),
             Err(error) => prop_assert!(error.to_string().contains("/damaged"), "{error}"),

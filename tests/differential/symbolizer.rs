@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use memfleet_ingest::{Binaries, Resolved};
+use memfleet_ingest::{Binaries, Resolved, Symbolizer};
 use memfleet_memprof::{BuildId, Frame, Guid, Location};
 use memfleet_model::{CallTraits, NoFrameReason};
 use serde_json::Value;
@@ -74,7 +74,7 @@ impl Program {
         let calls = calls(&sandbox.run("llvm-objdump-22 -d program").succeeds().stdout);
 
         let binaries = Binaries::search(&[sandbox.path("program")], false).unwrap();
-        let mut build = binaries.open_executable(&BuildId(vec![0xab, 0xcd])).unwrap();
+        let mut build = Symbolizer::of_executable(&binaries, &BuildId(vec![0xab, 0xcd])).unwrap();
         let addresses: Vec<u64> = calls.keys().copied().collect();
         let resolved = build.resolve(&addresses).unwrap();
         let in_batches = addresses.chunks(7).rev().map(|batch| build.resolve(batch).unwrap());
@@ -123,7 +123,7 @@ impl Program {
     }
 
     fn lacks_profiling_info(&self) -> bool {
-        self.resolved.contains(&Resolved::Blind(NoFrameReason::NoProfilingInfo))
+        self.resolved.contains(&Resolved::NoFrames(NoFrameReason::NoProfilingInfo))
     }
 }
 

@@ -11,13 +11,13 @@ mod symbolize;
 mod timings;
 mod walk;
 
-pub use binaries::{Binaries, BinaryError, BinaryFile, Places};
+pub use binaries::{Binaries, BinaryError, BinaryFile, SearchedPaths};
 pub use error::InputError;
 pub use fold::{DumpFile, FoldListener, fold};
 pub use input::Probe;
 pub use linked::{Import, LinkedBinary, LinkedError, Symbol};
 pub use mapped::{Mapped, handle_sigbus, open_regular};
 pub use runs::RawRun;
-pub use symbolize::{Build, Resolved};
+pub use symbolize::{Resolved, Symbolizer};
 pub use timings::{Phase, Stopwatch, Timings};
 pub use walk::{DirectoryWalker, WalkedFile};

@@ -12,7 +12,7 @@ use memfleet::report::output::text::{Format, Value, write_listing};
 use memfleet::{
     Export, Index, InputKind, MergeTotals, Phase, ProgramSummary, Timings, kind_of, read_profile,
 };
-use memfleet_ingest::Binaries;
+use memfleet_ingest::{Binaries, Symbolizer};
 
 use crate::cli::args::inputs::{ReadArgs, with_index};
 use crate::cli::args::thresholds::ThresholdArgs;
@@ -74,8 +74,8 @@ impl Args {
     /// The names that a profile has, and those that the binaries have for its records.
     fn names_of(&self, profile: &Profile) -> Result<FunctionNames> {
         let functions = profile.records().iter().map(|record| record.function).collect();
-        let mut names =
-            Binaries::search(&self.reading.binaries, false)?.function_names(&functions)?;
+        let binaries = Binaries::search(&self.reading.binaries, false)?;
+        let mut names = Symbolizer::function_names(&binaries, &functions)?;
         names.extend(profile.names().clone());
         Ok(names)
     }

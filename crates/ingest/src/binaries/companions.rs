@@ -33,12 +33,12 @@ pub(super) fn other_halves(file: &Elf, id: &BuildId) -> Vec<PathBuf> {
 }
 
 /// The places for one build's `.dwo` and `.dwp` files.
-pub(crate) struct SplitPlaces {
+pub(crate) struct SplitPaths {
     copies: Vec<PathBuf>,
     found: Arc<SplitCatalog>,
 }
 
-impl SplitPlaces {
+impl SplitPaths {
     pub(super) fn new(copies: &[PathBuf], found: Arc<SplitCatalog>) -> Self {
         Self { copies: distinct(copies.iter().flat_map(|path| spellings(path))), found }
     }

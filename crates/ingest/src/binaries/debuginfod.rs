@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 use memfleet_memprof::BuildId;
 use tempfile::NamedTempFile;
 
-use super::Places;
+use super::SearchedPaths;
 use super::header::has_build_id;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(90);
@@ -56,7 +56,7 @@ impl Client {
     }
 
     /// The cached file of a `kind`, `executable` or `debuginfo`. Failures are told to `searched`.
-    pub fn fetch(&self, id: &BuildId, kind: &str, searched: &mut Places) -> Option<PathBuf> {
+    pub fn fetch(&self, id: &BuildId, kind: &str, searched: &mut SearchedPaths) -> Option<PathBuf> {
         let Some(cache) = &self.cache else {
             searched.push("no debuginfod cache (set DEBUGINFOD_CACHE_PATH or HOME)");
             return None;

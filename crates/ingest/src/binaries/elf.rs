@@ -14,10 +14,10 @@ use crate::Mapped;
 pub(crate) struct Elf {
     pub path: PathBuf,
     bytes: Mapped,
-    sections: Vec<Section>,
+    sections: Vec<ElfSection>,
 }
 
-pub(crate) struct Section {
+pub(crate) struct ElfSection {
     name: Box<[u8]>,
     pub addresses: Range<u64>,
     flags: u64,
@@ -25,7 +25,7 @@ pub(crate) struct Section {
     stored: Range<usize>,
 }
 
-impl Section {
+impl ElfSection {
     pub fn name(&self) -> &[u8] {
         &self.name
     }
@@ -37,7 +37,7 @@ impl Section {
 
 /// A symbol table and the strings that name its entries.
 #[derive(Clone, Copy)]
-pub(crate) struct Symbols<'a> {
+pub(crate) struct SymbolTable<'a> {
     pub entries: &'a [Sym64<LE>],
     names: &'a [u8],
 }
@@ -68,16 +68,16 @@ impl Elf {
         self.release(&self.bytes);
     }
 
-    pub fn section(&self, name: &str) -> Option<&Section> {
+    pub fn section(&self, name: &str) -> Option<&ElfSection> {
         self.sections.iter().find(|section| *section.name == *name.as_bytes())
     }
 
     /// All sections of one name. A `.dwo` file has a `.debug_info.dwo` for each of gcc's type units.
-    pub fn sections<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Section> {
+    pub fn sections<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a ElfSection> {
         self.sections.iter().filter(|section| *section.name == *name.as_bytes())
     }
 
-    pub fn content(&self, section: &Section) -> &[u8] {
+    pub fn content(&self, section: &ElfSection) -> &[u8] {
         &self.bytes[section.stored.clone()]
     }
 
@@ -96,7 +96,7 @@ impl Elf {
         })
     }
 
-    pub fn code_sections(&self) -> impl Iterator<Item = &Section> {
+    pub fn code_sections(&self) -> impl Iterator<Item = &ElfSection> {
         self.sections.iter().filter(|section| section.flags & u64::from(elf::SHF_EXECINSTR) != 0)
     }
 
@@ -120,17 +120,17 @@ impl Elf {
             && self.content_of(".gnu_debuglink").ends_with(&checksum.sum().to_le_bytes())
     }
 
-    pub fn symbols(&self) -> Symbols<'_> {
+    pub fn symbols(&self) -> SymbolTable<'_> {
         self.symbol_table(".symtab", ".strtab")
     }
 
-    pub fn dynamic_symbols(&self) -> Symbols<'_> {
+    pub fn dynamic_symbols(&self) -> SymbolTable<'_> {
         self.symbol_table(".dynsym", ".dynstr")
     }
 
-    fn symbol_table(&self, entries: &str, names: &str) -> Symbols<'_> {
+    fn symbol_table(&self, entries: &str, names: &str) -> SymbolTable<'_> {
         let entries = object::pod::slice_from_all_bytes(self.content_of(entries));
-        Symbols { entries: entries.unwrap_or_default(), names: self.content_of(names) }
+        SymbolTable { entries: entries.unwrap_or_default(), names: self.content_of(names) }
     }
 
     /// Whether the file defines or imports `__memprof_init`.
@@ -139,7 +139,7 @@ impl Elf {
     }
 }
 
-impl<'a> Symbols<'a> {
+impl<'a> SymbolTable<'a> {
     pub fn name(&self, symbol: &Sym64<LE>) -> &'a [u8] {
         until_nul(self.names.get(symbol.st_name.get(LE) as usize..).unwrap_or_default())
     }
@@ -176,13 +176,13 @@ fn check_architecture(bytes: &[u8]) -> io::Result<()> {
     Err(io::Error::other(cause))
 }
 
-fn read_sections(bytes: &[u8]) -> object::Result<Vec<Section>> {
+fn read_sections(bytes: &[u8]) -> object::Result<Vec<ElfSection>> {
     let table = FileHeader64::<LE>::parse(bytes)?.sections(LE, bytes)?;
     let read = |header: &elf::SectionHeader64<LE>| {
         let size = header.data(LE, bytes)?.len();
         let start = if size == 0 { 0 } else { header.sh_offset(LE) as usize };
         let address = header.sh_addr(LE);
-        Ok(Section {
+        Ok(ElfSection {
             name: table.section_name(LE, header)?.into(),
             addresses: address..address.saturating_add(header.sh_size(LE)),
             flags: header.sh_flags(LE),

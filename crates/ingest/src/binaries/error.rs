@@ -21,7 +21,7 @@ pub enum BinaryError {
          link with -Wl,--build-id and profile again",
         candidates.after("found without one:")
     )]
-    NoBuildId { candidates: Places },
+    NoBuildId { candidates: SearchedPaths },
 
     /// No file has the build id.
     #[error(
@@ -29,7 +29,7 @@ pub enum BinaryError {
          give the file or its directory with -b, or fetch it with --debuginfod",
         searched.after("looked in"), unreadable.after("could not read")
     )]
-    Missing { id: BuildId, searched: Places, unreadable: Places },
+    Missing { id: BuildId, searched: SearchedPaths, unreadable: SearchedPaths },
 
     /// No file of the build has DWARF.
     #[error(
@@ -38,7 +38,7 @@ pub enum BinaryError {
          {GOOD_FLAGS}",
         path.display(), searched.after("looked in")
     )]
-    Stripped { id: BuildId, path: PathBuf, searched: Places },
+    Stripped { id: BuildId, path: PathBuf, searched: SearchedPaths },
 
     /// A file of the build is damaged, changed while it was read, or is for another architecture.
     #[error(
@@ -61,7 +61,7 @@ pub enum BinaryError {
          put the .dwo files or a .dwp beside the binary, or give their directory with -b",
         path.display(), object.display(), searched.after("looked for")
     )]
-    MissingDwo { id: BuildId, path: PathBuf, object: PathBuf, searched: Places },
+    MissingDwo { id: BuildId, path: PathBuf, object: PathBuf, searched: SearchedPaths },
 
     /// The build's DWARF lacks the linkage names and first lines that frames are made of.
     #[error(
@@ -82,9 +82,9 @@ pub enum BinaryError {
 
 /// Files, directories or servers, for a message.
 #[derive(Clone, Debug, Default)]
-pub struct Places(Vec<String>);
+pub struct SearchedPaths(Vec<String>);
 
-impl Places {
+impl SearchedPaths {
     const SHOWN: usize = 12;
 
     pub(crate) fn push(&mut self, place: impl fmt::Display) {
@@ -108,13 +108,13 @@ impl Places {
     }
 }
 
-impl<P: AsRef<Path>> Extend<P> for Places {
+impl<P: AsRef<Path>> Extend<P> for SearchedPaths {
     fn extend<Paths: IntoIterator<Item = P>>(&mut self, paths: Paths) {
         paths.into_iter().for_each(|path| self.push(path.as_ref().display()));
     }
 }
 
-impl<P: AsRef<Path>> FromIterator<P> for Places {
+impl<P: AsRef<Path>> FromIterator<P> for SearchedPaths {
     fn from_iter<Paths: IntoIterator<Item = P>>(paths: Paths) -> Self {
         let mut places = Self::default();
         places.extend(paths);

@@ -15,7 +15,7 @@ use crate::open_regular;
 /// Larger notes are not where linkers put a build id, and are not read.
 const MAX_NOTES: u64 = 1 << 20;
 
-pub(super) enum Identity {
+pub(crate) enum Identity {
     NotElf,
     /// An object file, a `.dwo` or `.dwp` file, or a core dump.
     Unlinked,
@@ -23,7 +23,7 @@ pub(super) enum Identity {
     Linked(BuildId),
 }
 
-pub(super) fn identify(path: &Path) -> io::Result<Identity> {
+pub(crate) fn identify(path: &Path) -> io::Result<Identity> {
     let (file, _) = open_regular(path)?;
     let mut start = [0; 5];
     if file.read_at(&mut start, 0)? < start.len() || !start.starts_with(&elf::ELFMAG) {

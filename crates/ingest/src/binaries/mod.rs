@@ -4,24 +4,22 @@ mod companions;
 mod debuginfod;
 mod elf;
 mod error;
+mod files;
 mod header;
-mod parts;
 mod search;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
-use memfleet_memprof::{BuildId, FunctionNames, Guid};
+use memfleet_memprof::BuildId;
 use memfleet_model::NoFrameReason;
 
-pub(crate) use self::companions::SplitPlaces;
-pub(crate) use self::elf::{Elf, Section};
-pub use self::error::{BinaryError, Places};
-use self::header::{Identity, identify};
-pub(crate) use self::parts::Parts;
+pub(crate) use self::companions::SplitPaths;
+pub(crate) use self::elf::{Elf, ElfSection};
+pub use self::error::{BinaryError, SearchedPaths};
+pub(crate) use self::files::BuildFiles;
+pub(crate) use self::header::{Identity, identify};
 use self::search::{Catalog, build_name};
-use crate::{Build, LinkedError};
 
 /// The ELF files that a user has pointed to, by build id.
 pub struct Binaries {
@@ -86,18 +84,18 @@ impl Binaries {
         linked.chain(split.map(|path| BinaryFile { path: path.clone(), build: None, name: None }))
     }
 
-    /// Opens a run's main executable, without which the run is of no use.
-    pub fn open_executable(&self, id: &BuildId) -> Result<Build, BinaryError> {
+    /// The files of a run's main executable.
+    pub(crate) fn find_executable(&self, id: &BuildId) -> Result<BuildFiles, BinaryError> {
         if id.0.is_empty() {
             let candidates = self.catalog.builds.get(id).into_iter().flatten().collect();
             return Err(BinaryError::NoBuildId { candidates });
         }
-        let parts = self.fetch_missing(id, Parts::gather(id, self.copies(id), true));
-        if parts.first.is_some() && (parts.dwarf.is_some() || !parts.instrumented) {
-            return self.open(id, parts);
+        let files = self.fetch_missing(BuildFiles::gather(id, self.copies(id), true));
+        if files.first.is_some() && (files.dwarf.is_some() || !files.instrumented) {
+            return Ok(files);
         }
-        let (id, searched) = (id.clone(), parts.searched.behind(&self.roots));
-        Err(match (parts.failure, parts.first) {
+        let (id, searched) = (id.clone(), files.searched);
+        Err(match (files.failure, files.first) {
             (Some(failure), _) => failure,
             (None, Some(file)) => BinaryError::Stripped { id, path: file.path.clone(), searched },
             (None, None) => {
@@ -107,72 +105,59 @@ impl Binaries {
         })
     }
 
-    /// Opens a shared library, or says why it gives no frames. One that is only stripped does open:
-    /// it may be the MemProf runtime, whose symbols still tell the allocators apart.
-    pub fn open_library(&self, id: &BuildId) -> Result<Result<Build, NoFrameReason>, BinaryError> {
-        let mut parts = self.fetch_missing(id, Parts::gather(id, self.copies(id), false));
-        if parts.first.is_some() && !parts.instrumented {
+    /// The files of a shared library, or the reason why it gives no frames. A stripped library is
+    /// returned too: it may be the MemProf runtime, whose symbols still tell the allocators apart.
+    pub(crate) fn find_library(
+        &self,
+        id: &BuildId,
+    ) -> Result<Result<BuildFiles, NoFrameReason>, BinaryError> {
+        let mut files = self.fetch_missing(BuildFiles::gather(id, self.copies(id), false));
+        if files.first.is_some() && !files.instrumented {
             return Ok(Err(NoFrameReason::NotInstrumented));
         }
-        match parts.failure.take() {
-            Some(failure) if parts.dwarf.is_none() => Err(failure),
-            _ if parts.first.is_none() => Ok(Err(NoFrameReason::NotFound)),
-            _ => self.open(id, parts).map(Ok),
+        match files.failure.take() {
+            Some(failure) if files.dwarf.is_none() => Err(failure),
+            _ if files.first.is_none() => Ok(Err(NoFrameReason::NotFound)),
+            _ => Ok(Ok(files)),
         }
     }
 
-    /// Opens the executable or library at `path`, which need not be instrumented.
-    pub(crate) fn open_hinted(&self, path: &Path) -> Result<Build, LinkedError> {
-        let unreadable = |cause| LinkedError::Unreadable { path: path.into(), cause };
-        let file = Elf::open(path).map_err(unreadable)?;
-        let (Identity::Linked(id), true) = (identify(path).map_err(unreadable)?, file.has_code())
-        else {
-            return Err(LinkedError::NotLinked { path: path.into() });
-        };
-        let copies = self.catalog.builds.get(&id).map_or(&[][..], Vec::as_slice);
-        let mut parts = self.fetch_missing(&id, Parts::gather_hinted(&id, file.into(), copies));
-        if parts.dwarf.is_some() && parts.symbols.is_some() {
-            return Ok(self.open(&id, parts)?);
-        }
-        let searched = std::mem::take(&mut parts.searched).behind(&self.roots);
-        let stripped = LinkedError::Stripped { path: path.into(), searched };
-        Err(parts.failure.map_or(stripped, LinkedError::from))
+    /// The files of a hinted build, which need not be instrumented, given the one that has its code.
+    pub(crate) fn find_hinted(&self, id: &BuildId, file: Elf) -> BuildFiles {
+        let copies = self.catalog.builds.get(id).map_or(&[][..], Vec::as_slice);
+        self.fetch_missing(BuildFiles::gather_hinted(id, file.into(), copies))
     }
 
-    /// The names of those `wanted` functions that any instrumented build here has.
-    pub fn function_names(&self, wanted: &HashSet<Guid>) -> Result<FunctionNames, BinaryError> {
-        let mut names = FunctionNames::default();
-        for id in self.catalog.builds.keys() {
-            names.extend(self.open_library(id)?.iter().flat_map(|it| it.function_names(wanted)));
-        }
-        Ok(names)
+    pub(crate) fn build_ids(&self) -> impl Iterator<Item = &BuildId> {
+        self.catalog.builds.keys()
+    }
+
+    pub(crate) fn split_paths(&self, files: &BuildFiles) -> SplitPaths {
+        SplitPaths::new(&files.copies, self.catalog.split.clone())
     }
 
     fn copies(&self, id: &BuildId) -> &[PathBuf] {
         self.catalog.builds.get(id).filter(|_| !id.0.is_empty()).map_or(&[], Vec::as_slice)
     }
 
-    fn fetch_missing(&self, id: &BuildId, mut parts: Parts) -> Parts {
+    fn fetch_missing(&self, mut files: BuildFiles) -> BuildFiles {
+        let id = &files.id.clone();
+        files.searched = files.searched.behind(&self.roots);
         let Some(client) = self.debuginfod.as_ref().filter(|_| !id.0.is_empty()) else {
-            return parts;
+            return files;
         };
         // Code comes first: it shows that a system library's far larger debug file is not needed.
-        if parts.code.is_none()
-            && let Some(path) = client.fetch(id, "executable", &mut parts.searched)
+        if files.code.is_none()
+            && let Some(path) = client.fetch(id, "executable", &mut files.searched)
         {
-            parts.add(id, &path);
+            files.add(&path);
         }
-        if parts.dwarf.is_none()
-            && !parts.suffice()
-            && let Some(path) = client.fetch(id, "debuginfo", &mut parts.searched)
+        if files.dwarf.is_none()
+            && !files.suffice()
+            && let Some(path) = client.fetch(id, "debuginfo", &mut files.searched)
         {
-            parts.add(id, &path);
+            files.add(&path);
         }
-        parts
-    }
-
-    fn open(&self, id: &BuildId, parts: Parts) -> Result<Build, BinaryError> {
-        let places = SplitPlaces::new(&parts.copies, self.catalog.split.clone());
-        Build::open(id.clone(), parts, places)
+        files
     }
 }

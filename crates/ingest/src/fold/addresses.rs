@@ -10,7 +10,7 @@ use memfleet_model::{CallId, CallTraits, Jagged, NoFrameReason, prefetch_all};
 use rayon::prelude::*;
 
 use super::rebase::{Address, AddressSpace, ModuleId, Modules};
-use crate::{Binaries, BinaryError, Build, Resolved};
+use crate::{Binaries, BinaryError, Resolved, Symbolizer};
 
 const LOOKAHEAD: usize = 4;
 
@@ -47,7 +47,7 @@ impl Symbolized {
 
 pub(super) struct Addresses<'b> {
     binaries: &'b Binaries,
-    builds: HashMap<ModuleId, Result<Result<Build, NoFrameReason>, BinaryError>>,
+    builds: HashMap<ModuleId, Result<Result<Symbolizer, NoFrameReason>, BinaryError>>,
     ids: HashMap<Address, u32>,
     symbolized: Vec<Symbolized>,
 }
@@ -61,7 +61,7 @@ pub(super) struct Numbered {
 }
 
 impl<'b> Addresses<'b> {
-    pub fn new(binaries: &'b Binaries, executable: Build) -> Self {
+    pub fn new(binaries: &'b Binaries, executable: Symbolizer) -> Self {
         let builds = [
             (ModuleId::EXECUTABLE, Ok(Ok(executable))),
             (ModuleId::NONE, Ok(Err(NoFrameReason::NoModule))),
@@ -141,7 +141,7 @@ impl<'b> Addresses<'b> {
         let opened = match self.builds.entry(module) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                entry.insert(self.binaries.open_library(&modules.build(module)))
+                entry.insert(Symbolizer::of_library(self.binaries, &modules.build(module)))
             }
         };
         let in_file: Vec<_> = addresses.iter().map(|address| address.in_file()).collect();
@@ -157,7 +157,7 @@ impl<'b> Addresses<'b> {
                 AddressKind::Call(call)
             }
             Resolved::Runtime { operator_new } => AddressKind::Runtime { operator_new },
-            Resolved::Blind(cause) => AddressKind::NoFrames(cause),
+            Resolved::NoFrames(cause) => AddressKind::NoFrames(cause),
         };
         resolved.map(|all| all.into_iter().map(kind).collect()).unwrap_or_else(|error| {
             *opened = Err(error);

@@ -35,7 +35,7 @@ use self::pipeline::{Opened, Pipeline, warming_cache};
 use self::rebase::Modules;
 use self::samples::RunSamples;
 use self::stacks::StackTable;
-use crate::{Binaries, BinaryError, InputError, Phase, Timings};
+use crate::{Binaries, BinaryError, InputError, Phase, Symbolizer, Timings};
 
 /// Decides which runs count, and is told what becomes of each file.
 pub trait FoldListener {
@@ -135,7 +135,9 @@ impl Fold<'_> {
     fn add(&mut self, mut runs: Vec<ReadRun>) {
         let Self { listener, builder, .. } = self;
         let symbolizing = self.timings.start(Phase::Symbolize);
-        let open = || Ok(Addresses::new(self.binaries, self.binaries.open_executable(self.build)?));
+        let open = || {
+            Ok(Addresses::new(self.binaries, Symbolizer::of_executable(self.binaries, self.build)?))
+        };
         let addresses = match self.addresses.get_or_insert_with(open) {
             Ok(addresses) => addresses,
             Err(error) => {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::{BinaryError, Places};
+use crate::{BinaryError, SearchedPaths};
 
 /// A hinted binary, or its debug info, is missing or unusable.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +24,7 @@ pub enum LinkedError {
          with -b, fetch it with --debuginfod, or build with -gmlt -fdebug-info-for-profiling",
         path.display(), searched.after("looked in")
     )]
-    Stripped { path: PathBuf, searched: Places },
+    Stripped { path: PathBuf, searched: SearchedPaths },
 
     #[error(
         "{} was compiled with -gmlt and without -fdebug-info-for-profiling, so its calls cannot be \

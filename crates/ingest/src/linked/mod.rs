@@ -10,12 +10,12 @@ use object::LittleEndian as LE;
 use object::elf::{self, Rela64};
 
 pub use self::error::LinkedError;
-use crate::binaries::Elf;
+use crate::binaries::{Elf, Identity, identify};
 use crate::symbolize::Code;
-use crate::{Binaries, Build, Resolved};
+use crate::{Binaries, Resolved, Symbolizer};
 
 /// An executable or shared library that need not be instrumented, joined with its debug files.
-pub struct LinkedBinary(Build);
+pub struct LinkedBinary(Symbolizer);
 
 /// A function that the symbol table defines.
 #[derive(Clone, Debug)]
@@ -41,11 +41,22 @@ impl LinkedBinary {
     /// Opens the file at `path`. If it is stripped, its debug file is looked for in `binaries`
     /// and beside it.
     pub fn open(path: &Path, binaries: &Binaries) -> Result<Self, LinkedError> {
-        binaries.open_hinted(path).map(Self)
+        let unreadable = |cause| LinkedError::Unreadable { path: path.into(), cause };
+        let file = Elf::open(path).map_err(unreadable)?;
+        let (Identity::Linked(id), true) = (identify(path).map_err(unreadable)?, file.has_code())
+        else {
+            return Err(LinkedError::NotLinked { path: path.into() });
+        };
+        let files = binaries.find_hinted(&id, file);
+        if files.dwarf.is_some() && files.symbols.is_some() {
+            return Ok(Self(Symbolizer::open(binaries, files)?));
+        }
+        let stripped = LinkedError::Stripped { path: path.into(), searched: files.searched };
+        Err(files.failure.map_or(stripped, LinkedError::from))
     }
 
     fn file(&self) -> &Elf {
-        self.0.parts.code.as_ref().expect("only a file with code is opened")
+        self.0.files.code.as_ref().expect("only a file with code is opened")
     }
 
     /// The path that it was opened by.
@@ -84,7 +95,7 @@ impl LinkedBinary {
 
     /// The functions of the symbol table, in its order.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let table = self.0.parts.symbols.as_ref().expect("only a file with symbols is opened");
+        let table = self.0.files.symbols.as_ref().expect("only a file with symbols is opened");
         let table = table.symbols();
         let functions = table.entries.iter().filter(|symbol| {
             symbol.st_type() == elf::STT_FUNC && symbol.st_shndx.get(LE) != elf::SHN_UNDEF
@@ -124,10 +135,10 @@ impl LinkedBinary {
     /// that has no debug info.
     pub fn frames(&self, addresses: &[u64]) -> Result<Vec<Vec<NamedFrame>>, LinkedError> {
         let resolved = self.0.frames(addresses)?;
-        if resolved.contains(&Resolved::Blind(NoFrameReason::MissingDwo)) {
+        if resolved.contains(&Resolved::NoFrames(NoFrameReason::MissingDwo)) {
             return Err(self.0.explain(NoFrameReason::MissingDwo).into());
         }
-        if resolved.contains(&Resolved::Blind(NoFrameReason::NoProfilingInfo))
+        if resolved.contains(&Resolved::NoFrames(NoFrameReason::NoProfilingInfo))
             && !resolved.iter().any(|it| matches!(it, Resolved::Call { .. }))
         {
             return Err(LinkedError::NoProfilingInfo { path: self.path().into() });

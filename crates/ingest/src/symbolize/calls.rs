@@ -8,7 +8,7 @@ use gimli::{
 };
 use memfleet_model::CallTraits;
 
-use super::Bytes;
+use super::Slice;
 use crate::binaries::Elf;
 
 /// The longest call, without its prefixes.
@@ -22,8 +22,8 @@ pub(crate) struct Code<'a> {
 }
 
 struct Unwinding<'a> {
-    frames: EhFrame<Bytes<'a>>,
-    index: ParsedEhFrameHdr<Bytes<'a>>,
+    frames: EhFrame<Slice<'a>>,
+    index: ParsedEhFrameHdr<Slice<'a>>,
     bases: BaseAddresses,
 }
 
@@ -85,7 +85,7 @@ impl<'a> Code<'a> {
             function => function.ok()?,
         };
         let Some(table) = function.lsda() else { return Some(false) };
-        let table = Bytes::new(self.file.loaded_from(table.direct().ok()?)?, LittleEndian);
+        let table = Slice::new(self.file.loaded_from(table.direct().ok()?)?, LittleEndian);
         lands(table, address.wrapping_sub(function.initial_address())).ok()
     }
 }
@@ -103,7 +103,7 @@ impl<'a> Unwinding<'a> {
         })
     }
 
-    fn function_at(&self, address: u64) -> gimli::Result<FrameDescriptionEntry<Bytes<'a>>> {
+    fn function_at(&self, address: u64) -> gimli::Result<FrameDescriptionEntry<Slice<'a>>> {
         let table = self.index.table().ok_or(gimli::Error::NoUnwindInfoForAddress)?;
         // gimli's own `fde_for_address` subtracts these two unchecked.
         let entry = table.lookup(address, &self.bases)?.direct()?;
@@ -138,7 +138,7 @@ fn ends_with_indirect_call(bytes: &[u8]) -> bool {
 /// encoding [base of landing pads]   encoding [offset of types]   encoding size-of-call-sites
 /// then, in order of address:   start  length  landing-pad-or-0  action
 /// ```
-fn lands(mut table: Bytes, offset: u64) -> gimli::Result<bool> {
+fn lands(mut table: Slice, offset: u64) -> gimli::Result<bool> {
     let pads = DwEhPe(table.read_u8()?);
     if !pads.is_absent() {
         read_encoded(&mut table, pads)?;
@@ -162,7 +162,7 @@ fn lands(mut table: Bytes, offset: u64) -> gimli::Result<bool> {
 }
 
 #[inline]
-fn read_encoded(bytes: &mut Bytes, encoding: DwEhPe) -> gimli::Result<u64> {
+fn read_encoded(bytes: &mut Slice, encoding: DwEhPe) -> gimli::Result<u64> {
     match encoding.format() {
         gimli::DW_EH_PE_uleb128 | gimli::DW_EH_PE_sleb128 => bytes.read_uleb128(),
         gimli::DW_EH_PE_udata2 | gimli::DW_EH_PE_sdata2 => bytes.read_u16().map(u64::from),
@@ -199,7 +199,7 @@ mod tests {
             4, 5, 40, 0, // 4..9 lands at 40
             9, 20, 0, 0, // 9..29 does not
         ];
-        let lands = |offset| lands(Bytes::new(&table, LittleEndian), offset).unwrap();
+        let lands = |offset| lands(Slice::new(&table, LittleEndian), offset).unwrap();
         assert_eq!([3, 4, 8, 9, 29].map(lands), [false, true, true, false, false]);
     }
 }

@@ -2,28 +2,29 @@
 //!
 //! A program is a series of sequences, about one per function, with no index and no lengths.
 //! Decoding them all would be most of the cost of symbolizing, so their ends are found with a
-//! substring search, and only those that hold an address are run.
+//! substring search, and only those that hold an address are run. With gimli's line machine,
+//! merging one dump of the corpus's `routes` takes 8% more CPU time, and one of ninja 29% more.
 
 use std::sync::LazyLock;
 
 use gimli::{LineProgramHeader, LittleEndian, Reader};
 use memchr::memmem::Finder;
 
-use super::{Bytes, Damage};
+use super::{DwarfError, Slice};
 
 const END_SEQUENCE: [u8; 3] = [0, 1, gimli::DW_LNE_end_sequence.0];
 const SET_ADDRESS: [u8; 3] = [0, 9, gimli::DW_LNE_set_address.0];
 
 /// A place in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Row {
+pub(super) struct LineRow {
     /// An index into the program's file table.
     pub file: Option<u32>,
     pub line: u32,
     pub column: u32,
 }
 
-pub(super) struct Lines<'a> {
+pub(super) struct LineProgram<'a> {
     program: &'a [u8],
     /// The operand counts of the standard opcodes.
     operands: &'a [u8],
@@ -35,16 +36,16 @@ pub(super) struct Lines<'a> {
 }
 
 /// The registers of the line machine that matter here.
-struct Machine<'r, 'a> {
-    lines: &'r Lines<'a>,
-    rest: Bytes<'a>,
+struct LineMachine<'r, 'a> {
+    lines: &'r LineProgram<'a>,
+    rest: Slice<'a>,
     address: u64,
-    row: Row,
+    row: LineRow,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineProgram<'a> {
     /// Lists the sequences, except those that the linker has moved below `code_start`.
-    pub fn new(header: &LineProgramHeader<Bytes<'a>>, code_start: u64) -> Result<Self, Damage> {
+    pub fn new(header: &LineProgramHeader<Slice<'a>>, code_start: u64) -> Result<Self, DwarfError> {
         let instruction_length = header.minimum_instruction_length();
         let special = std::array::from_fn(|opcode| {
             // gimli has refused a range of 0.
@@ -73,7 +74,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The last row at or before each of the sorted `addresses`, or an empty one if there is none.
-    pub fn rows(&self, addresses: &[u64]) -> Result<Vec<Row>, Damage> {
+    pub fn rows(&self, addresses: &[u64]) -> Result<Vec<LineRow>, DwarfError> {
         let mut rows = Vec::with_capacity(addresses.len());
         while let rest @ [first, ..] = &addresses[rows.len()..] {
             let after = self.sequences.partition_point(|(start, _)| start <= first);
@@ -83,15 +84,20 @@ impl<'a> Lines<'a> {
             if let Some(&(_, offset)) = self.sequences[..after].last() {
                 self.run(offset, &rest[..count], &mut rows)?;
             }
-            rows.resize(wanted, Row::default());
+            rows.resize(wanted, LineRow::default());
         }
         Ok(rows)
     }
 
     /// Adds rows for `addresses` until the sequence at `offset` ends.
-    fn run(&self, offset: usize, addresses: &[u64], rows: &mut Vec<Row>) -> Result<(), Damage> {
+    fn run(
+        &self,
+        offset: usize,
+        addresses: &[u64],
+        rows: &mut Vec<LineRow>,
+    ) -> Result<(), DwarfError> {
         let mut machine = self.machine(offset);
-        let (mut previous, mut going) = (Row::default(), true);
+        let (mut previous, mut going) = (LineRow::default(), true);
         for &address in addresses {
             while machine.address <= address {
                 if !going {
@@ -105,7 +111,7 @@ impl<'a> Lines<'a> {
         Ok(())
     }
 
-    fn list_sequences(&self) -> Result<Vec<(u64, usize)>, Damage> {
+    fn list_sequences(&self) -> Result<Vec<(u64, usize)>, DwarfError> {
         let mut sequences = Vec::new();
         let mut offset = 0;
         while offset < self.program.len() {
@@ -126,9 +132,14 @@ impl<'a> Lines<'a> {
         Ok(sequences)
     }
 
-    fn machine(&self, offset: usize) -> Machine<'_, 'a> {
-        let rest = Bytes::new(&self.program[offset..], LittleEndian);
-        Machine { lines: self, rest, address: 0, row: Row { file: Some(1), line: 1, column: 0 } }
+    fn machine(&self, offset: usize) -> LineMachine<'_, 'a> {
+        let rest = Slice::new(&self.program[offset..], LittleEndian);
+        LineMachine {
+            lines: self,
+            rest,
+            address: 0,
+            row: LineRow { file: Some(1), line: 1, column: 0 },
+        }
     }
 }
 
@@ -167,7 +178,7 @@ fn opens_sequence(mut bytes: &[u8]) -> bool {
     }
 }
 
-impl Machine<'_, '_> {
+impl LineMachine<'_, '_> {
     /// Runs up to the next row. Returns false if that one only marks the end of the sequence.
     #[inline(always)]
     fn next_row(&mut self) -> gimli::Result<bool> {
@@ -249,7 +260,7 @@ mod tests {
         [&(body.len() as u32).to_le_bytes(), &body[..]].concat()
     }
 
-    fn header(table: &[u8]) -> LineProgramHeader<Bytes<'_>> {
+    fn header(table: &[u8]) -> LineProgramHeader<Slice<'_>> {
         let section = DebugLine::new(table, LittleEndian);
         section.program(DebugLineOffset(0), 8, None, None).unwrap().header().clone()
     }
@@ -295,11 +306,11 @@ mod tests {
                     ColumnType::LeftEdge => 0,
                 };
                 let (file, line) = (Some(row.file_index() as u32), row.line().unwrap().get() as u32);
-                let found = if row.end_sequence() { Row::default() } else { Row { file, line, column } };
+                let found = if row.end_sequence() { LineRow::default() } else { LineRow { file, line, column } };
                 expected.insert(row.address(), found);
             }
             let (addresses, expected): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
-            let rows = Lines::new(&header(&table), 1).unwrap().rows(&addresses).unwrap();
+            let rows = LineProgram::new(&header(&table), 1).unwrap().rows(&addresses).unwrap();
             prop_assert_eq!(rows, expected);
         }
 
@@ -308,7 +319,7 @@ mod tests {
             program in prop::collection::vec(prop_oneof![0..13u8, any::<u8>()], 0..200),
         ) {
             let table = table(&program);
-            let rows = Lines::new(&header(&table), 0).and_then(|lines| lines.rows(&[0, 9, u64::MAX]));
+            let rows = LineProgram::new(&header(&table), 0).and_then(|lines| lines.rows(&[0, 9, u64::MAX]));
             prop_assert!(rows.ok().is_none_or(|rows| rows.len() == 3));
         }
     }

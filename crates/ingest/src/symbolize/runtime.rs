@@ -4,7 +4,7 @@ use object::LittleEndian as LE;
 use rayon::prelude::*;
 
 use super::{Resolved, within};
-use crate::binaries::Parts;
+use crate::binaries::BuildFiles;
 
 const SOURCES: [&str; 3] =
     ["memprof_malloc_linux.cpp", "memprof_interceptors.cpp", "memprof_new_delete.cpp"];
@@ -17,13 +17,13 @@ pub(super) fn is_source(path: &str) -> bool {
     })
 }
 
-/// Looks up the addresses that gave no frames in the symbol table. Those that did are the program's,
-/// even in an `operator new` of its own.
-pub(super) fn mark_entry_points(parts: &Parts, addresses: &[u64], resolved: &mut [Resolved]) {
+/// Searches the symbol table for the addresses that gave no frames. An address with frames belongs
+/// to the program, even if it is in an `operator new` that the program defines.
+pub(super) fn mark_entry_points(files: &BuildFiles, addresses: &[u64], resolved: &mut [Resolved]) {
     let (places, frameless): (Vec<usize>, Vec<u64>) = (addresses.iter().enumerate())
         .filter(|&(place, _)| !matches!(resolved[place], Resolved::Call { .. }))
         .unzip();
-    let table = match (&parts.symbols, &parts.code) {
+    let table = match (&files.symbols, &files.code) {
         _ if frameless.is_empty() => return,
         (Some(file), _) => file.symbols(),
         (None, Some(file)) => file.dynamic_symbols(),

@@ -3,27 +3,33 @@
 use gimli::{AttributeValue, UnitOffset};
 use memfleet_memprof::MAX_INLINE_DEPTH;
 
-use super::entries::{Entries, Role, read_attributes};
-use super::lines::Row;
-use super::unit::{Extent, UnitRef};
-use super::{Damage, within};
+use super::dies::{DieReader, DieRole, read_attributes};
+use super::lines::LineRow;
+use super::unit::UnitRef;
+use super::{DwarfError, within};
 
-/// A function, or an inlined copy of one.
+/// A `DW_TAG_subprogram`, or a `DW_TAG_inlined_subroutine` within one.
 #[derive(Clone, Copy)]
 pub(super) struct Scope {
-    /// The entry that leads to its name. Inlined copies of one function share it.
-    pub entry: UnitOffset,
+    /// The DIE that leads to its name. Inlined copies of one function share it.
+    pub die: UnitOffset,
     /// Where in the parent it was called.
-    pub call: Row,
+    pub call: LineRow,
     /// The size of an inlined copy's machine code.
     pub code_bytes: u64,
     parent: Option<usize>,
 }
 
+impl Scope {
+    fn new(die: UnitOffset, parent: Option<usize>) -> Self {
+        Self { die, call: LineRow::default(), code_bytes: 0, parent }
+    }
+}
+
 /// The scopes of one function that hold an address. Buffers are kept from function to function.
 pub(super) struct Scopes<'r, 'a> {
     unit: UnitRef<'r, 'a>,
-    entries: Entries<'r, 'a>,
+    dies: DieReader<'r, 'a>,
     scopes: Vec<Scope>,
     /// For each address, an index into `scopes`.
     innermost: Vec<usize>,
@@ -33,40 +39,37 @@ pub(super) struct Scopes<'r, 'a> {
 
 impl<'r, 'a> Scopes<'r, 'a> {
     pub fn new(unit: UnitRef<'r, 'a>) -> Self {
-        let entries = Entries::new(unit.unit);
-        Self { unit, entries, scopes: Vec::new(), innermost: Vec::new(), open: Vec::new() }
+        let dies = DieReader::new(&unit.unit.gimli);
+        Self { unit, dies, scopes: Vec::new(), innermost: Vec::new(), open: Vec::new() }
     }
 
     /// Walks a function that holds all of the sorted `addresses`.
-    pub fn find(&mut self, function: UnitOffset, addresses: &[u64]) -> Result<(), Damage> {
+    pub fn find(&mut self, function: UnitOffset, addresses: &[u64]) -> Result<(), DwarfError> {
         self.scopes.clear();
-        self.scopes.push(Scope {
-            entry: function,
-            call: Row::default(),
-            code_bytes: 0,
-            parent: None,
-        });
+        self.scopes.push(Scope::new(function, None));
         self.innermost.clear();
         self.innermost.resize(addresses.len(), 0);
         self.open.clear();
 
-        let mut cursor = self.entries.cursor(function)?;
-        let mut depth = isize::from(self.entries.step(&mut cursor)?.1.descent);
+        let mut cursor = self.dies.cursor(function)?;
+        let mut depth = isize::from(self.dies.step(&mut cursor)?.1.descent);
         while depth > 0 && !cursor.is_done() {
-            let (offset, kind) = self.entries.step(&mut cursor)?;
+            let (offset, kind) = self.dies.step(&mut cursor)?;
             match kind.role {
-                Role::Other => {
+                DieRole::Other => {
                     depth += isize::from(kind.descent);
                     self.open.pop_if(|&mut (_, inside)| depth < inside);
                 }
-                Role::Inlined if self.add(offset, addresses)? => {
+                DieRole::Inlined if self.add(offset, addresses)? => {
                     if kind.descent > 0 {
                         depth += 1;
                         self.open.push((self.scopes.len() - 1, depth));
                     }
                 }
-                // A nested function has code of its own, and is in the outline.
-                Role::Inlined | Role::Function => self.entries.skip_children(&mut cursor, kind)?,
+                // A nested function has code of its own, and is in the function map.
+                DieRole::Inlined | DieRole::Function => {
+                    self.dies.skip_children(&mut cursor, kind)?
+                }
             }
         }
         Ok(())
@@ -79,11 +82,9 @@ impl<'r, 'a> Scopes<'r, 'a> {
     }
 
     /// Adds the inlined call at `offset` if it holds any address, and says whether it does.
-    fn add(&mut self, offset: UnitOffset, addresses: &[u64]) -> Result<bool, Damage> {
-        let (unit, mut extent) = (self.unit, Extent::default());
-        read_attributes(unit.unit, offset, |attribute| extent.note(attribute))?;
-        let (mut holds_any, mut code_bytes) = (false, 0u64);
-        unit.ranges(&extent, |range| {
+    fn add(&mut self, offset: UnitOffset, addresses: &[u64]) -> Result<bool, DwarfError> {
+        let (unit, mut holds_any, mut code_bytes) = (self.unit, false, 0u64);
+        unit.ranges_of(offset, |range| {
             code_bytes = code_bytes.saturating_add(range.end.saturating_sub(range.begin));
             let held = &mut self.innermost[within(addresses, range)];
             holds_any |= !held.is_empty();
@@ -91,7 +92,7 @@ impl<'r, 'a> Scopes<'r, 'a> {
         })?;
         if holds_any {
             if self.open.len() + 2 > MAX_INLINE_DEPTH {
-                return Err(Damage::InlineDepth);
+                return Err(DwarfError::InlineDepth);
             }
             let parent = self.open.last().map_or(0, |&(scope, _)| scope);
             self.scopes.push(Scope { code_bytes, ..read_inlined(unit, offset, parent)? });
@@ -100,13 +101,12 @@ impl<'r, 'a> Scopes<'r, 'a> {
     }
 }
 
-fn read_inlined(unit: UnitRef, offset: UnitOffset, parent: usize) -> Result<Scope, Damage> {
-    let mut scope =
-        Scope { entry: offset, call: Row::default(), code_bytes: 0, parent: Some(parent) };
-    read_attributes(unit.unit, offset, |attribute| {
+fn read_inlined(unit: UnitRef, offset: UnitOffset, parent: usize) -> Result<Scope, DwarfError> {
+    let mut scope = Scope::new(offset, Some(parent));
+    read_attributes(&unit.unit.gimli, offset, |attribute| {
         let number = || attribute.udata_value().unwrap_or(0) as u32;
         match (attribute.name(), attribute.raw_value()) {
-            (gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin)) => scope.entry = origin,
+            (gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin)) => scope.die = origin,
             (gimli::DW_AT_call_file, _) => scope.call.file = Some(number()),
             (gimli::DW_AT_call_line, _) => scope.call.line = number(),
             (gimli::DW_AT_call_column, _) => scope.call.column = number(),

@@ -9,8 +9,8 @@ use object::LittleEndian as LE;
 use object::elf::{CompressionHeader64, ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD};
 use rayon::prelude::*;
 
-use super::{Bytes, Damage, Dwarf};
-use crate::binaries::{Elf, Section};
+use super::{Dwarf, DwarfError, Slice};
+use crate::binaries::{Elf, ElfSection};
 
 /// Locations, macros and name tables are large, and of no use here.
 const NEEDED: [SectionId; 10] = [
@@ -43,25 +43,25 @@ enum Content {
 
 impl DebugFile {
     /// A linked file. Its sections are decompressed in parallel.
-    pub fn linked(elf: Arc<Elf>) -> Result<Self, Damage> {
+    pub fn linked(elf: Arc<Elf>) -> Result<Self, DwarfError> {
         let sections = NEEDED.par_iter().with_max_len(1).map(|id| load(&elf, id.name()));
         Ok(Self { sections: sections.collect::<Result<_, _>>()?, elf })
     }
 
     /// A `.dwo` or `.dwp` file. Other threads may be waiting for it, so no work is handed to them.
-    pub fn split(elf: Elf) -> Result<Self, Damage> {
+    pub fn split(elf: Elf) -> Result<Self, DwarfError> {
         let sections = NEEDED.iter().map(|id| load(&elf, id.dwo_name().unwrap_or(id.name())));
         Ok(Self { sections: sections.collect::<Result<_, _>>()?, elf: Arc::new(elf) })
     }
 
-    pub fn section(&self, id: SectionId) -> Bytes<'_> {
+    pub fn section(&self, id: SectionId) -> Slice<'_> {
         let content = NEEDED.iter().position(|&needed| needed == id).map(|at| &self.sections[at]);
         let bytes = match content {
             Some(Content::Stored(name)) => self.elf.content_of(name),
             Some(Content::Unpacked(bytes)) => bytes,
             None => &[],
         };
-        Bytes::new(bytes, LittleEndian)
+        Slice::new(bytes, LittleEndian)
     }
 
     pub fn dwarf(&self) -> Dwarf<'_> {
@@ -70,7 +70,7 @@ impl DebugFile {
     }
 }
 
-fn load(elf: &Elf, name: &'static str) -> Result<Content, Damage> {
+fn load(elf: &Elf, name: &'static str) -> Result<Content, DwarfError> {
     let unpacked = match elf.sections(name).collect::<Vec<_>>()[..] {
         [] => match elf.content_of(&name.replacen('.', ".z", 1)) {
             [] => return Ok(Content::Stored(name)),
@@ -82,10 +82,10 @@ fn load(elf: &Elf, name: &'static str) -> Result<Content, Damage> {
             .collect::<Option<Vec<_>>>()
             .map(|parts| parts.concat()),
     };
-    unpacked.map(Content::Unpacked).ok_or_else(|| Damage::Compression(name.to_owned()))
+    unpacked.map(Content::Unpacked).ok_or_else(|| DwarfError::Compression(name.to_owned()))
 }
 
-fn unpack(elf: &Elf, section: &Section) -> Option<Vec<u8>> {
+fn unpack(elf: &Elf, section: &ElfSection) -> Option<Vec<u8>> {
     let content = elf.content(section);
     if !section.is_compressed() {
         return Some(content.to_vec());

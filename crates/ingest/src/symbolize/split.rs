@@ -1,4 +1,4 @@
-//! Finds the other half of a skeleton unit in a `.dwp` or `.dwo` file, by its id.
+//! Finds a skeleton's split compilation unit in a `.dwp` or `.dwo` file, by its DWO id.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -9,13 +9,12 @@ use gimli::{DebugCuIndex, Reader, SectionId};
 
 use super::sections::DebugFile;
 use super::unit::{Unit, UnitRef, code_units};
-use super::{Bytes, Damage, Dwarf};
-use crate::Places;
-use crate::binaries::{Elf, SplitPlaces};
+use super::{Dwarf, DwarfError, Slice};
+use crate::binaries::{Elf, SearchedPaths, SplitPaths};
 
 /// The split files of one build, each opened when it is first needed.
 pub(super) struct SplitFiles {
-    places: SplitPlaces,
+    places: SplitPaths,
     own_packages: Vec<Package>,
     other_packages: Vec<Package>,
     /// By the index of the skeleton.
@@ -27,7 +26,7 @@ struct Package {
     file: OnceLock<Option<DebugFile>>,
 }
 
-/// The half of a unit that has its functions.
+/// A split compilation unit, which has the DIEs that its skeleton lacks.
 pub(super) struct SplitUnit<'a> {
     pub file: &'a Elf,
     pub dwarf: Dwarf<'a>,
@@ -35,7 +34,7 @@ pub(super) struct SplitUnit<'a> {
 }
 
 impl SplitFiles {
-    pub fn new(places: SplitPlaces, units: usize) -> Self {
+    pub fn new(places: SplitPaths, units: usize) -> Self {
         let package = |path| Package { path, file: OnceLock::new() };
         Self {
             own_packages: places.own_packages().into_iter().map(package).collect(),
@@ -62,9 +61,9 @@ impl SplitFiles {
     }
 
     /// The name of a skeleton's `.dwo` file, and the likely places of it.
-    pub fn searched(&self, skeleton: UnitRef) -> (PathBuf, Places) {
+    pub fn searched(&self, skeleton: UnitRef) -> (PathBuf, SearchedPaths) {
         let (directory, name) = recorded_place(skeleton).unwrap_or((Path::new(""), Path::new("")));
-        let mut places = Places::from_iter(self.places.objects(directory, name));
+        let mut places = SearchedPaths::from_iter(self.places.objects(directory, name));
         places.extend(self.own_packages.iter().map(|package| &package.path));
         (name.to_owned(), places)
     }
@@ -105,7 +104,7 @@ fn open(path: &Path) -> Option<DebugFile> {
 fn in_object<'a>(
     file: &'a DebugFile,
     linked: &Dwarf<'a>,
-    skeleton: &gimli::Unit<Bytes<'a>>,
+    skeleton: &gimli::Unit<Slice<'a>>,
 ) -> Option<SplitUnit<'a>> {
     let mut dwarf = file.dwarf();
     dwarf.make_dwo(linked);
@@ -115,7 +114,7 @@ fn in_object<'a>(
 fn matching_unit<'a>(
     file: &'a DebugFile,
     dwarf: Dwarf<'a>,
-    skeleton: &gimli::Unit<Bytes<'a>>,
+    skeleton: &gimli::Unit<Slice<'a>>,
 ) -> Option<SplitUnit<'a>> {
     let headers = code_units(&dwarf).ok()?.into_iter();
     let mut unit = (headers.filter_map(|header| Unit::read(&dwarf, header).ok()))
@@ -124,7 +123,7 @@ fn matching_unit<'a>(
     Some(SplitUnit { file: &file.elf, dwarf, unit })
 }
 
-fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> Result<(&'a Path, &'a Path), Damage> {
+fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> Result<(&'a Path, &'a Path), DwarfError> {
     let path = |bytes| Path::new(OsStr::from_bytes(bytes));
     Ok((path(skeleton.directory()?), path(skeleton.dwo_name()?)))
 }

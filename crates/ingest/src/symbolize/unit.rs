@@ -1,25 +1,27 @@
-//! One DWARF unit: what its first entry says, and the address ranges of any entry.
+//! One compilation unit: what its root DIE says, and the address ranges of any DIE.
 
 use std::sync::OnceLock;
 
 use gimli::{
-    Attribute, AttributeValue, DebugLineOffset, Range, Reader, Section, UnitHeader, UnitType,
+    Attribute, AttributeValue, DebugLineOffset, Range, Reader, Section, UnitHeader, UnitOffset,
+    UnitType,
 };
 
-use super::outline::Outline;
-use super::{Bytes, Damage, Dwarf};
+use super::dies::read_attributes;
+use super::function_map::FunctionMap;
+use super::{Dwarf, DwarfError, Slice};
 
 pub(super) struct Unit<'a> {
-    /// Without its line program, whose header is costly and seldom needed.
-    pub gimli: gimli::Unit<Bytes<'a>>,
+    /// It lacks the line program, whose header is costly and seldom needed.
+    pub gimli: gimli::Unit<Slice<'a>>,
     pub line_offset: Option<DebugLineOffset>,
-    pub extent: Extent<'a>,
+    pub extent: PcAttributes<'a>,
     /// Whether the language is one that clang compiles.
     pub c_family: bool,
-    name: Option<AttributeValue<Bytes<'a>>>,
-    directory: Option<AttributeValue<Bytes<'a>>>,
-    dwo_name: Option<AttributeValue<Bytes<'a>>>,
-    outline: OnceLock<Result<Outline, Damage>>,
+    name: Option<AttributeValue<Slice<'a>>>,
+    directory: Option<AttributeValue<Slice<'a>>>,
+    dwo_name: Option<AttributeValue<Slice<'a>>>,
+    function_map: OnceLock<Result<FunctionMap, DwarfError>>,
 }
 
 /// A unit with the sections that its attributes point into.
@@ -31,17 +33,17 @@ pub(super) struct UnitRef<'r, 'a> {
     pub code_start: u64,
 }
 
-/// The attributes that say where an entry's code is.
+/// The attributes that say where a DIE's code is.
 #[derive(Default)]
-pub(super) struct Extent<'a> {
-    low: Option<AttributeValue<Bytes<'a>>>,
-    high: Option<AttributeValue<Bytes<'a>>>,
-    ranges: Option<AttributeValue<Bytes<'a>>>,
+pub(super) struct PcAttributes<'a> {
+    low: Option<AttributeValue<Slice<'a>>>,
+    high: Option<AttributeValue<Slice<'a>>>,
+    ranges: Option<AttributeValue<Slice<'a>>>,
 }
 
-impl<'a> Extent<'a> {
+impl<'a> PcAttributes<'a> {
     #[inline]
-    pub fn note(&mut self, attribute: &Attribute<Bytes<'a>>) {
+    pub fn note(&mut self, attribute: &Attribute<Slice<'a>>) {
         match attribute.name() {
             gimli::DW_AT_low_pc => self.low = Some(attribute.raw_value()),
             gimli::DW_AT_high_pc => self.high = Some(attribute.raw_value()),
@@ -52,16 +54,16 @@ impl<'a> Extent<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn read(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Result<Self, Damage> {
+    pub fn read(dwarf: &Dwarf<'a>, header: UnitHeader<Slice<'a>>) -> Result<Self, DwarfError> {
         let mut unit = Self {
             gimli: with_defaults(dwarf, header)?,
             line_offset: None,
-            extent: Extent::default(),
+            extent: PcAttributes::default(),
             c_family: false,
             name: None,
             directory: None,
             dwo_name: None,
-            outline: OnceLock::new(),
+            function_map: OnceLock::new(),
         };
         let root = unit.gimli.entry(unit.gimli.root_offset())?;
         root.attrs().iter().for_each(|attribute| unit.note(attribute));
@@ -71,7 +73,7 @@ impl<'a> Unit<'a> {
         Ok(unit)
     }
 
-    fn note(&mut self, attribute: &Attribute<Bytes<'a>>) {
+    fn note(&mut self, attribute: &Attribute<Slice<'a>>) {
         use AttributeValue as Value;
         match (attribute.name(), attribute.value()) {
             (gimli::DW_AT_name, name) => self.name = Some(name),
@@ -94,11 +96,12 @@ impl<'a> Unit<'a> {
 }
 
 impl<'r, 'a> UnitRef<'r, 'a> {
-    pub fn outline(self) -> Result<&'r Outline, Damage> {
-        self.unit.outline.get_or_init(|| Outline::scan(self)).as_ref().map_err(Damage::clone)
+    pub fn function_map(self) -> Result<&'r FunctionMap, DwarfError> {
+        let scan = || FunctionMap::scan(&self.unit.gimli, |die, visit| self.ranges_of(die, visit));
+        self.unit.function_map.get_or_init(scan).as_ref().map_err(DwarfError::clone)
     }
 
-    pub fn string(self, value: AttributeValue<Bytes<'a>>) -> Result<&'a [u8], Damage> {
+    pub fn string(self, value: AttributeValue<Slice<'a>>) -> Result<&'a [u8], DwarfError> {
         let offset = match value {
             AttributeValue::DebugStrRef(offset) => offset,
             AttributeValue::DebugStrOffsetsIndex(at) => {
@@ -112,26 +115,40 @@ impl<'r, 'a> UnitRef<'r, 'a> {
         Ok(text.split(memchr::memchr(0, &text).unwrap_or(usize::MAX))?.slice())
     }
 
-    pub fn name(self) -> Result<&'a [u8], Damage> {
+    pub fn name(self) -> Result<&'a [u8], DwarfError> {
         self.optional_string(self.unit.name)
     }
 
     /// Where the compiler ran.
-    pub fn directory(self) -> Result<&'a [u8], Damage> {
+    pub fn directory(self) -> Result<&'a [u8], DwarfError> {
         self.optional_string(self.unit.directory)
     }
 
-    pub fn dwo_name(self) -> Result<&'a [u8], Damage> {
+    pub fn dwo_name(self) -> Result<&'a [u8], DwarfError> {
         self.optional_string(self.unit.dwo_name)
     }
 
-    fn optional_string(self, value: Option<AttributeValue<Bytes<'a>>>) -> Result<&'a [u8], Damage> {
+    fn optional_string(
+        self,
+        value: Option<AttributeValue<Slice<'a>>>,
+    ) -> Result<&'a [u8], DwarfError> {
         value.map_or(Ok(&[]), |value| self.string(value))
     }
 
-    /// Visits the ranges of an entry, except those that are empty or were discarded.
+    /// Visits the address ranges of a DIE, except those that are empty or that the linker discarded.
     #[inline]
-    pub fn ranges(self, extent: &Extent<'a>, mut visit: impl FnMut(Range)) -> Result<(), Damage> {
+    pub fn ranges_of(self, die: UnitOffset, visit: impl FnMut(Range)) -> Result<(), DwarfError> {
+        let mut extent = PcAttributes::default();
+        read_attributes(&self.unit.gimli, die, |attribute| extent.note(attribute))?;
+        self.ranges(&extent, visit)
+    }
+
+    #[inline]
+    pub fn ranges(
+        self,
+        extent: &PcAttributes<'a>,
+        mut visit: impl FnMut(Range),
+    ) -> Result<(), DwarfError> {
         let (dwarf, unit) = (self.dwarf, &self.unit.gimli);
         let mut visit_live = |range: Range| {
             if self.code_start <= range.begin && range.begin < range.end {
@@ -158,8 +175,8 @@ impl<'r, 'a> UnitRef<'r, 'a> {
 
 fn with_defaults<'a>(
     dwarf: &Dwarf<'a>,
-    header: UnitHeader<Bytes<'a>>,
-) -> gimli::Result<gimli::Unit<Bytes<'a>>> {
+    header: UnitHeader<Slice<'a>>,
+) -> gimli::Result<gimli::Unit<Slice<'a>>> {
     let (encoding, file) = (header.encoding(), dwarf.file_type);
     Ok(gimli::Unit {
         abbreviations: dwarf.abbreviations(&header)?,
@@ -180,7 +197,7 @@ fn with_defaults<'a>(
 }
 
 /// The headers of a file's units, less those that only describe a type.
-pub(super) fn code_units<'a>(dwarf: &Dwarf<'a>) -> Result<Vec<UnitHeader<Bytes<'a>>>, Damage> {
+pub(super) fn code_units<'a>(dwarf: &Dwarf<'a>) -> Result<Vec<UnitHeader<Slice<'a>>>, DwarfError> {
     let mut headers = dwarf.units().collect::<Result<Vec<_>, _>>()?;
     headers
         .retain(|unit| !matches!(unit.type_(), UnitType::Type { .. } | UnitType::SplitType { .. }));

@@ -23,7 +23,8 @@ impl UnitMap {
 }
 
 /// GNU linkers point every unit's copy of an inline or folded function at the one that was kept.
-/// As in LLVM, the unit of the code just before keeps such a range, or else the first one gets it.
+/// As in LLVM's `DWARFDebugAranges::construct`, such a range goes to the unit that has the code just
+/// before it, if that unit claims it, and else to the first unit that does.
 fn settle_overlaps(ranges: &[(Range, usize)]) -> Vec<(Range, usize)> {
     let mut edges: Vec<_> = (ranges.iter().enumerate())
         .flat_map(|(serial, &(range, unit))| [range.begin, range.end].map(|at| (at, unit, serial)))

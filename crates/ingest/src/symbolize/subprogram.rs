@@ -1,43 +1,45 @@
-//! A function's name and first line, gathered from its entry and those that it refers to.
+//! A function's name and first line, from its DIE and the DIEs that `DW_AT_abstract_origin` and
+//! `DW_AT_specification` lead to.
 
 use std::sync::Arc;
 
 use gimli::{AttributeValue, UnitOffset};
 use memfleet_memprof::{Guid, canonical_name};
 
-use super::Damage;
-use super::debug_info::Units;
-use super::entries::read_attributes;
+use super::DwarfError;
+use super::dies::read_attributes;
 use super::unit::UnitRef;
+use super::units::Units;
 
-/// A copy refers to its original, and that to its declaration. Far longer chains are cycles.
+/// An inlined instance refers to its abstract origin, and that to a declaration, so a chain of
+/// references as long as this is a cycle.
 const MAX_REFERENCES: usize = 32;
 
-pub(super) struct Function {
+pub(super) struct Subprogram {
     pub name: Arc<str>,
     pub guid: Guid,
     pub first_line: u32,
-    /// Whether `-gmlt` alone has left it without the linkage name and first line that it has.
+    /// Whether `-gmlt` without `-fdebug-info-for-profiling` left out its linkage name and first line.
     pub lacks_profiling_info: bool,
 }
 
-/// The first value of each attribute along a chain of entries.
+/// The first value of each attribute along a chain of DIEs.
 struct Description<'r, 'a> {
     linkage_name: Option<&'a [u8]>,
     name: Option<&'a [u8]>,
     first_line: Option<u32>,
-    /// The unit of the last entry. After link-time optimization it need not be that of the first.
+    /// The unit of the last DIE. After link-time optimization it need not be that of the first.
     home: UnitRef<'r, 'a>,
 }
 
-impl Function {
+impl Subprogram {
     /// `None` if it has no name.
     pub fn read<'a>(
         units: &Units<'a>,
         unit: UnitRef<'_, 'a>,
-        entry: UnitOffset,
-    ) -> Result<Option<Self>, Damage> {
-        let description = describe(units, unit, entry)?;
+        die: UnitOffset,
+    ) -> Result<Option<Self>, DwarfError> {
+        let description = describe(units, unit, die)?;
         let Some(name) = description.linkage_name.or(description.name) else { return Ok(None) };
         let bare = description.linkage_name.is_none() && description.first_line.is_none();
         Ok(Some(Self {
@@ -51,34 +53,34 @@ impl Function {
 
 /// Whether a unit was compiled with `-gmlt` and without `-fdebug-info-for-profiling`.
 ///
-/// No attribute says so, but then no function has more than a name. Nor do the initializers that
-/// clang makes up for global variables, so a unit of nothing else is given the benefit of the doubt.
+/// No attribute says so, but in such a unit no subprogram has more than a `DW_AT_name`. The
+/// initializers that clang generates for global variables never have more, so they prove nothing.
 pub(super) fn lacks_profiling_info<'a>(
     units: &Units<'a>,
     unit: UnitRef<'_, 'a>,
-) -> Result<bool, Damage> {
-    let outline = unit.outline()?;
-    if outline.described || !unit.unit.c_family {
+) -> Result<bool, DwarfError> {
+    let function_map = unit.function_map()?;
+    if function_map.described || !unit.unit.c_family {
         return Ok(false);
     }
-    for entry in outline.functions() {
-        let function = describe(units, unit, entry)?;
+    for die in function_map.functions() {
+        let function = describe(units, unit, die)?;
         if !function.name.is_some_and(|name| name.starts_with(b"__cxx_global_")) {
             return Ok(function.linkage_name.is_none() && function.first_line.is_none());
         }
     }
-    Ok(outline.functions().len() == 0)
+    Ok(function_map.functions().len() == 0)
 }
 
 fn describe<'r, 'a>(
     units: &'r Units<'a>,
     mut unit: UnitRef<'r, 'a>,
-    mut entry: UnitOffset,
-) -> Result<Description<'r, 'a>, Damage> {
+    mut die: UnitOffset,
+) -> Result<Description<'r, 'a>, DwarfError> {
     let (mut linkage_name, mut name, mut first_line) = (None, None, None);
     for _ in 0..MAX_REFERENCES {
         let mut next = None;
-        read_attributes(unit.unit, entry, |attribute| match attribute.name() {
+        read_attributes(&unit.unit.gimli, die, |attribute| match attribute.name() {
             gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
                 linkage_name.get_or_insert((unit, attribute.raw_value()));
             }
@@ -91,8 +93,8 @@ fn describe<'r, 'a>(
             }
             _ => {}
         })?;
-        (unit, entry) = match next.filter(|_| linkage_name.is_none() || first_line.is_none()) {
-            Some(AttributeValue::UnitRef(entry)) => (unit, entry),
+        (unit, die) = match next.filter(|_| linkage_name.is_none() || first_line.is_none()) {
+            Some(AttributeValue::UnitRef(die)) => (unit, die),
             Some(reference) => units.follow(unit, reference)?,
             None => {
                 // Strings are scattered over many pages, so only the one that counts is read.
@@ -106,5 +108,5 @@ fn describe<'r, 'a>(
             }
         };
     }
-    Err(Damage::Reference)
+    Err(DwarfError::Reference)
 }

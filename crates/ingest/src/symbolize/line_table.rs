@@ -1,32 +1,42 @@
-//! The paths in a unit's file table, each spelled out when a frame first needs it.
+//! A unit's line table: its rows, and the paths of the files that rows and inlined calls refer to.
 
 use std::sync::{Arc, OnceLock};
 
 use gimli::LineProgramHeader;
 
+use super::lines::LineProgram;
 use super::unit::UnitRef;
-use super::{Bytes, Damage};
+use super::{DwarfError, Slice};
 
-pub(super) struct Files<'a> {
-    header: LineProgramHeader<Bytes<'a>>,
-    paths: Vec<OnceLock<Result<Arc<str>, Damage>>>,
+pub(super) struct LineTable<'a> {
+    pub lines: LineProgram<'a>,
+    header: LineProgramHeader<Slice<'a>>,
+    /// Each path is put together when a frame first needs it.
+    paths: Vec<OnceLock<Result<Arc<str>, DwarfError>>>,
 }
 
-impl<'a> Files<'a> {
-    pub fn new(header: LineProgramHeader<Bytes<'a>>) -> Self {
+impl<'a> LineTable<'a> {
+    /// Returns `None` if the unit has no `DW_AT_stmt_list`.
+    pub fn read(unit: UnitRef<'_, 'a>) -> Result<Option<Self>, DwarfError> {
+        let Some(offset) = unit.unit.line_offset else { return Ok(None) };
+        let size = unit.unit.gimli.address_size();
+        let name = Slice::new(unit.name()?, gimli::LittleEndian);
+        let header =
+            unit.dwarf.debug_line.program(offset, size, None, Some(name))?.header().clone();
         // Before DWARF 5, files count from 1.
-        Self { paths: vec![OnceLock::new(); header.file_names().len() + 1], header }
+        let paths = vec![OnceLock::new(); header.file_names().len() + 1];
+        Ok(Some(Self { lines: LineProgram::new(&header, unit.code_start)?, header, paths }))
     }
 
     /// The path at `index`, or nothing if the table has no such file.
-    pub fn path(&self, unit: UnitRef<'_, 'a>, index: u32) -> Result<Arc<str>, Damage> {
+    pub fn path(&self, unit: UnitRef<'_, 'a>, index: u32) -> Result<Arc<str>, DwarfError> {
         match self.paths.get(index as usize) {
             Some(path) => path.get_or_init(|| self.spell(unit, index)).clone(),
             None => Ok(Arc::default()),
         }
     }
 
-    fn spell(&self, unit: UnitRef<'_, 'a>, index: u32) -> Result<Arc<str>, Damage> {
+    fn spell(&self, unit: UnitRef<'_, 'a>, index: u32) -> Result<Arc<str>, DwarfError> {
         let Some(file) = self.header.file(index.into()) else { return Ok(Arc::default()) };
         // Directory 0 is the one that the compiler ran in.
         let directory = file.directory(&self.header).filter(|_| file.directory_index() != 0);

@@ -1,28 +1,29 @@
-//! Steps over a unit's entries without decoding them.
+//! Steps over a unit's DIEs without decoding them.
 //!
-//! clang writes no sibling pointers, so finding a function means passing every entry before it.
-//! Nearly all entries have a fixed size, or fixed parts around one number or block whose size seldom
-//! changes. So an entry is taken to be as long as the last one of its abbreviation, and a look at
-//! one word confirms it. The processor need not wait for that word to go on to the next entry.
+//! clang writes no sibling pointers, so finding a function means passing every DIE before it.
+//! Nearly all DIEs have a fixed size, or fixed parts around one number or block whose size seldom
+//! changes. So a DIE is taken to be as long as the last one of its abbreviation, and a look at
+//! one word confirms it. The processor need not wait for that word to go on to the next DIE. With gimli's
+//! `skip_attributes`, merging one dump of the corpus's `routes` takes 5% more CPU time, and one of
+//! ninja 16% more.
 
-use gimli::{Abbreviation, Attribute, EntriesRaw, UnitOffset};
+use gimli::{Abbreviation, Attribute, UnitOffset};
 
-use super::unit::Unit;
-use super::{Bytes, Damage};
+use super::{DwarfError, Slice};
 
-/// What an entry means for symbolizing.
+/// What a DIE means for symbolizing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum DieRole {
     Other,
     /// A function with code.
     Function,
     Inlined,
 }
 
-/// What is known of an entry from its abbreviation alone.
+/// What is known of a DIE from its abbreviation alone.
 #[derive(Clone, Copy)]
-pub(super) struct Kind {
-    pub role: Role,
+pub(super) struct DieKind {
+    pub role: DieRole,
     /// How the depth changes: 1 if children follow, -1 at their end.
     pub descent: i8,
     /// Whether it defines a function, with an attribute that `-gmlt` alone leaves out.
@@ -41,28 +42,28 @@ enum Varying {
     Unknown,
 }
 
-/// The last entry of one abbreviation. Another has the same size if the word that starts `before`
+/// The last DIE of one abbreviation. Another has the same size if the word that starts `before`
 /// bytes after its code has the same bits under `mask`.
 #[derive(Clone, Copy)]
-struct Shape {
+struct DieLayout {
     mask: u32,
     bits: u32,
     size: u16,
     before: u16,
     varying: Varying,
-    kind: Kind,
+    kind: DieKind,
 }
 
-impl Kind {
+impl DieKind {
     fn of(abbreviation: &Abbreviation) -> Self {
         let has = |names: &[gimli::DwAt]| {
             abbreviation.attributes().iter().any(|attribute| names.contains(&attribute.name()))
         };
         let function = abbreviation.tag() == gimli::DW_TAG_subprogram;
         let role = match abbreviation.tag() {
-            gimli::DW_TAG_inlined_subroutine => Role::Inlined,
-            _ if function && has(&[gimli::DW_AT_low_pc, gimli::DW_AT_ranges]) => Role::Function,
-            _ => Role::Other,
+            gimli::DW_TAG_inlined_subroutine => DieRole::Inlined,
+            _ if function && has(&[gimli::DW_AT_low_pc, gimli::DW_AT_ranges]) => DieRole::Function,
+            _ => DieRole::Other,
         };
         let telling = [
             gimli::DW_AT_decl_line,
@@ -76,7 +77,7 @@ impl Kind {
     }
 }
 
-impl Shape {
+impl DieLayout {
     /// No word has these bits under this mask.
     const UNKNOWN: Self = Self {
         mask: 0,
@@ -84,19 +85,19 @@ impl Shape {
         size: 0,
         before: 0,
         varying: Varying::Unknown,
-        kind: Kind { role: Role::Other, descent: 0, described: false },
+        kind: DieKind { role: DieRole::Other, descent: 0, described: false },
     };
 
     const END_OF_CHILDREN: Self = Self {
         bits: 0,
         varying: Varying::Nothing,
-        kind: Kind { descent: -1, ..Self::UNKNOWN.kind },
+        kind: DieKind { descent: -1, ..Self::UNKNOWN.kind },
         ..Self::UNKNOWN
     };
 
-    fn of(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Self {
-        let (before, varying) = layout(abbreviation, unit).unwrap_or((0, Varying::Irregular));
-        Self { before, varying, kind: Kind::of(abbreviation), ..Self::UNKNOWN }
+    fn of(abbreviation: &Abbreviation, unit: &gimli::Unit<Slice>) -> Self {
+        let (before, varying) = find_varying(abbreviation, unit).unwrap_or((0, Varying::Irregular));
+        Self { before, varying, kind: DieKind::of(abbreviation), ..Self::UNKNOWN }
     }
 
     #[inline(always)]
@@ -104,7 +105,7 @@ impl Shape {
         Some(u32::from_le_bytes(*attributes.get(self.before.into()..)?.first_chunk()?))
     }
 
-    /// Takes note of an entry whose attributes are the first `size` of these bytes.
+    /// Takes note of a DIE whose attributes are the first `size` of these bytes.
     fn learn(&mut self, attributes: &[u8], size: usize) -> Option<()> {
         let (word, size) = (self.word(attributes)?, size.try_into().ok()?);
         let last_bytes = !word & 0x8080_8080;
@@ -120,7 +121,7 @@ impl Shape {
 }
 
 /// Where the varying attribute starts, and what it is.
-fn layout(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Option<(u16, Varying)> {
+fn find_varying(abbreviation: &Abbreviation, unit: &gimli::Unit<Slice>) -> Option<(u16, Varying)> {
     let (mut fixed, mut found) = (0, None);
     for attribute in abbreviation.attributes() {
         if let Some(size) = attribute.size(&unit.header) {
@@ -145,51 +146,57 @@ fn layout(abbreviation: &Abbreviation, unit: &gimli::Unit<Bytes>) -> Option<(u16
     found.or(Some((0, Varying::Nothing)))
 }
 
-/// Reads the entries of one unit.
-pub(super) struct Entries<'r, 'a> {
-    unit: &'r gimli::Unit<Bytes<'a>>,
-    /// The unit offset just past the last entry.
+/// Reads the DIEs of one unit.
+pub(super) struct DieReader<'r, 'a> {
+    unit: &'r gimli::Unit<Slice<'a>>,
+    /// The unit offset just past the last DIE.
     end: usize,
     /// By abbreviation code.
-    shapes: Vec<Shape>,
+    layouts: Vec<DieLayout>,
 }
 
-/// A position among a unit's entries: the bytes from there on.
+/// A position among a unit's DIEs: the bytes from there on.
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a>(&'a [u8]);
+pub(super) struct DieCursor<'a>(&'a [u8]);
 
-impl Cursor<'_> {
+impl DieCursor<'_> {
     #[inline]
     pub fn is_done(self) -> bool {
         self.0.is_empty()
     }
 }
 
-impl<'r, 'a> Entries<'r, 'a> {
-    pub fn new(unit: &'r Unit<'a>) -> Self {
-        let (unit, shapes) = (&unit.gimli, vec![Shape::END_OF_CHILDREN]);
-        Self { unit, end: unit.length_including_self(), shapes }
+impl<'r, 'a> DieReader<'r, 'a> {
+    pub fn new(unit: &'r gimli::Unit<Slice<'a>>) -> Self {
+        Self { unit, end: unit.length_including_self(), layouts: vec![DieLayout::END_OF_CHILDREN] }
     }
 
-    pub fn cursor(&self, offset: UnitOffset) -> Result<Cursor<'a>, Damage> {
-        Ok(Cursor(self.unit.range_from(offset..)?.slice()))
+    pub fn cursor(&self, offset: UnitOffset) -> Result<DieCursor<'a>, DwarfError> {
+        Ok(DieCursor(self.unit.range_from(offset..)?.slice()))
     }
 
-    /// Moves the cursor past one entry, and returns where that was.
+    /// Moves the cursor past one DIE, and returns where that was.
     #[inline(always)]
-    pub fn step(&mut self, cursor: &mut Cursor<'a>) -> Result<(UnitOffset, Kind), Damage> {
+    pub fn step(
+        &mut self,
+        cursor: &mut DieCursor<'a>,
+    ) -> Result<(UnitOffset, DieKind), DwarfError> {
         let offset = UnitOffset(self.end - cursor.0.len());
         let kind;
         (*cursor, kind) = match self.like_the_last(*cursor) {
-            Some(entry) => entry,
+            Some(die) => die,
             None => self.decode(*cursor, offset)?,
         };
         Ok((offset, kind))
     }
 
-    /// Moves the cursor past all descendants of the entry that it has just passed.
+    /// Moves the cursor past all descendants of the DIE that it has just passed.
     #[inline]
-    pub fn skip_children(&mut self, cursor: &mut Cursor<'a>, parent: Kind) -> Result<(), Damage> {
+    pub fn skip_children(
+        &mut self,
+        cursor: &mut DieCursor<'a>,
+        parent: DieKind,
+    ) -> Result<(), DwarfError> {
         let mut depth = isize::from(parent.descent);
         while depth > 0 && !cursor.is_done() {
             depth += isize::from(self.step(cursor)?.1.descent);
@@ -198,41 +205,46 @@ impl<'r, 'a> Entries<'r, 'a> {
     }
 
     #[inline(always)]
-    fn like_the_last(&self, cursor: Cursor<'a>) -> Option<(Cursor<'a>, Kind)> {
+    fn like_the_last(&self, cursor: DieCursor<'a>) -> Option<(DieCursor<'a>, DieKind)> {
         let (code, attributes) = split_code(cursor.0)?;
-        let shape = self.shapes.get(code)?;
-        let rest = attributes.get(shape.size.into()..)?;
-        (shape.word(attributes)? & shape.mask == shape.bits).then_some((Cursor(rest), shape.kind))
+        let layout = self.layouts.get(code)?;
+        let rest = attributes.get(layout.size.into()..)?;
+        (layout.word(attributes)? & layout.mask == layout.bits)
+            .then_some((DieCursor(rest), layout.kind))
     }
 
     #[cold]
-    fn decode(&mut self, at: Cursor<'a>, offset: UnitOffset) -> Result<(Cursor<'a>, Kind), Damage> {
-        let mut entry = raw_entry(self.unit, offset)?;
-        let abbreviation = entry.read_abbreviation()?;
-        entry.skip_attributes(abbreviation.map_or(&[], Abbreviation::attributes))?;
-        let rest = Cursor(&at.0[entry.next_offset().0 - offset.0..]);
+    fn decode(
+        &mut self,
+        at: DieCursor<'a>,
+        offset: UnitOffset,
+    ) -> Result<(DieCursor<'a>, DieKind), DwarfError> {
+        let mut die = self.unit.entries_raw(Some(offset))?;
+        let abbreviation = die.read_abbreviation()?;
+        die.skip_attributes(abbreviation.map_or(&[], Abbreviation::attributes))?;
+        let rest = DieCursor(&at.0[die.next_offset().0 - offset.0..]);
         let Some(abbreviation) = abbreviation else {
-            return Ok((rest, Shape::END_OF_CHILDREN.kind));
+            return Ok((rest, DieLayout::END_OF_CHILDREN.kind));
         };
         let Some((code, attributes)) = split_code(at.0) else {
-            return Ok((rest, Kind::of(abbreviation)));
+            return Ok((rest, DieKind::of(abbreviation)));
         };
-        if code >= self.shapes.len() {
-            self.shapes.resize(code + 1, Shape::UNKNOWN);
+        if code >= self.layouts.len() {
+            self.layouts.resize(code + 1, DieLayout::UNKNOWN);
         }
-        let shape = &mut self.shapes[code];
-        if shape.varying == Varying::Unknown {
-            *shape = Shape::of(abbreviation, self.unit);
+        let layout = &mut self.layouts[code];
+        if layout.varying == Varying::Unknown {
+            *layout = DieLayout::of(abbreviation, self.unit);
         }
-        shape.learn(attributes, attributes.len() - rest.0.len());
-        Ok((rest, shape.kind))
+        layout.learn(attributes, attributes.len() - rest.0.len());
+        Ok((rest, layout.kind))
     }
 }
 
-/// An entry's abbreviation code, if it has at most two bytes, and what follows.
+/// A DIE's abbreviation code, if it has at most two bytes, and what follows.
 #[inline(always)]
-fn split_code(entry: &[u8]) -> Option<(usize, &[u8])> {
-    match *entry {
+fn split_code(die: &[u8]) -> Option<(usize, &[u8])> {
+    match *die {
         [low @ 0..0x80, ref rest @ ..] => Some((low.into(), rest)),
         [low, high @ 0..0x80, ref rest @ ..] => {
             Some((usize::from(low & 0x7f) | usize::from(high) << 7, rest))
@@ -241,24 +253,16 @@ fn split_code(entry: &[u8]) -> Option<(usize, &[u8])> {
     }
 }
 
-#[inline]
-fn raw_entry<'r, 'a>(
-    unit: &'r gimli::Unit<Bytes<'a>>,
-    offset: UnitOffset,
-) -> gimli::Result<EntriesRaw<'r, Bytes<'a>>> {
-    unit.header.entries_raw(&unit.abbreviations, Some(offset))
-}
-
-/// Decodes the attributes of the entry at `offset`.
+/// Decodes the attributes of the DIE at `offset`.
 #[inline]
 pub(super) fn read_attributes<'a>(
-    unit: &Unit<'a>,
+    unit: &gimli::Unit<Slice<'a>>,
     offset: UnitOffset,
-    mut visit: impl FnMut(&Attribute<Bytes<'a>>),
-) -> Result<(), Damage> {
-    let mut entry = raw_entry(&unit.gimli, offset)?;
-    for &specification in entry.read_abbreviation()?.ok_or(Damage::Reference)?.attributes() {
-        visit(&entry.read_attribute_inline(specification)?);
+    mut visit: impl FnMut(&Attribute<Slice<'a>>),
+) -> Result<(), DwarfError> {
+    let mut die = unit.entries_raw(Some(offset))?;
+    for &specification in die.read_abbreviation()?.ok_or(DwarfError::Reference)?.attributes() {
+        visit(&die.read_attribute_inline(specification)?);
     }
     Ok(())
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use memfleet_memprof::BuildId;
 
 use super::header::has_build_id;
-use super::{BinaryError, Elf, Places, companions};
+use super::{BinaryError, Elf, SearchedPaths, companions};
 
-/// One file may play every part. Copies of a build differ only in which parts they have, so it
-/// does not matter which is picked.
+/// The files that supply one build's DWARF, code and symbols. One file may supply all three. Files
+/// with one build id differ only in which of these they have, so any file that has one will do.
 #[derive(Default)]
-pub(crate) struct Parts {
+pub(crate) struct BuildFiles {
+    pub id: BuildId,
     pub dwarf: Option<Arc<Elf>>,
     pub code: Option<Arc<Elf>>,
     pub symbols: Option<Arc<Elf>>,
@@ -23,13 +24,13 @@ pub(crate) struct Parts {
     /// The first copy that could be opened.
     pub(super) first: Option<Arc<Elf>>,
     /// The first copy that could not.
-    pub(super) failure: Option<BinaryError>,
+    pub failure: Option<BinaryError>,
     /// Where companions were looked for.
-    pub(super) searched: Places,
+    pub searched: SearchedPaths,
     pub(super) copies: Vec<PathBuf>,
 }
 
-impl Parts {
+impl BuildFiles {
     /// Whether no further file would be of use.
     pub(super) fn suffice(&self) -> bool {
         // A library must import the runtime, but an executable can hide it in its symbol table.
@@ -39,50 +40,50 @@ impl Parts {
 
     /// Adds the files that the search found, then those that they lead to.
     pub(super) fn gather(id: &BuildId, copies: &[PathBuf], executable: bool) -> Self {
-        let mut parts = Self { executable, ..Self::default() };
+        let mut files = Self { id: id.clone(), executable, ..Self::default() };
         let mut leads = Vec::new();
         for path in copies {
-            if parts.suffice() && parts.symbols.is_some() {
-                parts.copies.push(path.clone());
-            } else if let Some(file) = parts.add(id, path)
-                && !parts.suffice()
+            if files.suffice() && files.symbols.is_some() {
+                files.copies.push(path.clone());
+            } else if let Some(file) = files.add(path)
+                && !files.suffice()
             {
                 leads.extend(companions::other_halves(&file, id));
             }
         }
         for path in leads {
-            if !parts.suffice() && !parts.copies.contains(&path) {
-                parts.searched.push(path.display());
+            if !files.suffice() && !files.copies.contains(&path) {
+                files.searched.push(path.display());
                 if has_build_id(&path, id) {
-                    parts.add(id, &path);
+                    files.add(&path);
                 }
             }
         }
-        parts
+        files
     }
 
     /// Starts from a hinted build's file, and looks for its debug file in `copies` and beside it.
     pub(super) fn gather_hinted(id: &BuildId, file: Arc<Elf>, copies: &[PathBuf]) -> Self {
-        let mut parts = Self { needs_dwarf: true, ..Self::default() };
-        parts.copies.push(file.path.clone());
-        parts.take(&file);
+        let mut files = Self { id: id.clone(), needs_dwarf: true, ..Self::default() };
+        files.copies.push(file.path.clone());
+        files.take(&file);
         for path in copies.iter().cloned().chain(companions::other_halves(&file, id)) {
-            if (parts.dwarf.is_none() || parts.symbols.is_none()) && !parts.copies.contains(&path) {
-                parts.searched.push(path.display());
+            if (files.dwarf.is_none() || files.symbols.is_none()) && !files.copies.contains(&path) {
+                files.searched.push(path.display());
                 if has_build_id(&path, id) && (!id.0.is_empty() || file.links_to(&path)) {
-                    parts.add(id, &path);
+                    files.add(&path);
                 }
             }
         }
-        parts
+        files
     }
 
-    pub(super) fn add(&mut self, id: &BuildId, path: &Path) -> Option<Arc<Elf>> {
+    pub(super) fn add(&mut self, path: &Path) -> Option<Arc<Elf>> {
         self.copies.push(path.to_owned());
         let file = match Elf::open(path) {
             Ok(file) => Arc::new(file),
             Err(cause) => {
-                let (id, path, cause) = (id.clone(), path.to_owned(), cause.to_string());
+                let (id, path, cause) = (self.id.clone(), path.to_owned(), cause.to_string());
                 self.failure.get_or_insert(BinaryError::Unusable { id, path, cause });
                 return None;
             }
@@ -105,8 +106,8 @@ impl Parts {
         }
     }
 
-    /// The files in use, the most telling first.
-    pub fn files(&self) -> impl Iterator<Item = &Elf> {
+    /// The files in use, starting with the one that an error message should name.
+    pub fn in_use(&self) -> impl Iterator<Item = &Elf> {
         [&self.dwarf, &self.code, &self.symbols, &self.first].into_iter().flatten().map(Arc::as_ref)
     }
 }

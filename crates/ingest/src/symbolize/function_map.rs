@@ -1,29 +1,30 @@
-//! Where a unit's functions are, found in one pass over its entries.
+//! Where a unit's functions are, found in one pass over its DIEs.
 
 use gimli::{Range, UnitOffset};
 
-use super::Damage;
-use super::entries::{Entries, Role, read_attributes};
-use super::unit::{Extent, Unit, UnitRef};
+use super::dies::{DieReader, DieRole};
+use super::{DwarfError, Slice};
 
-pub(super) struct Outline {
+pub(super) struct FunctionMap {
     /// Sorted by address. A function that was split into hot and cold parts is here twice.
     functions: Vec<(Range, UnitOffset)>,
-    /// Whether any function has more than the plain name that `-gmlt` alone gives it.
+    /// Whether any subprogram has more than the `DW_AT_name` that `-gmlt` alone gives it.
     pub described: bool,
 }
 
-impl Outline {
-    pub fn scan(unit: UnitRef) -> Result<Self, Damage> {
-        let (entries, described) = function_entries(unit.unit)?;
-        let mut functions = Vec::with_capacity(entries.len());
-        for offset in entries {
-            let mut extent = Extent::default();
-            read_attributes(unit.unit, offset, |attribute| extent.note(attribute))?;
-            unit.ranges(&extent, |range| functions.push((range, offset)))?;
+impl FunctionMap {
+    /// `ranges` visits the address ranges of the DIE at an offset.
+    pub fn scan(
+        unit: &gimli::Unit<Slice>,
+        ranges: impl Fn(UnitOffset, &mut dyn FnMut(Range)) -> Result<(), DwarfError>,
+    ) -> Result<Self, DwarfError> {
+        let (dies, described) = function_dies(unit)?;
+        let mut functions = Vec::with_capacity(dies.len());
+        for offset in dies {
+            ranges(offset, &mut |range| functions.push((range, offset)))?;
         }
         functions.sort_by_key(|(range, _)| range.begin);
-        // gold lists all of the functions that it folded into one. The lines will be the first's.
+        // gold keeps the DIEs of all functions that it folded into one. The line table has the first.
         functions.dedup_by_key(|(range, _)| range.begin);
         Ok(Self { functions, described })
     }
@@ -42,14 +43,14 @@ impl Outline {
 
 /// The functions that have code, and whether any function is described.
 #[inline(never)] // On its own, the loop keeps its state in registers.
-fn function_entries(unit: &Unit) -> Result<(Vec<UnitOffset>, bool), Damage> {
-    let mut entries = Entries::new(unit);
-    let mut cursor = entries.cursor(unit.gimli.root_offset())?;
+fn function_dies(unit: &gimli::Unit<Slice>) -> Result<(Vec<UnitOffset>, bool), DwarfError> {
+    let mut dies = DieReader::new(unit);
+    let mut cursor = dies.cursor(unit.root_offset())?;
     let (mut functions, mut described) = (Vec::new(), false);
     while !cursor.is_done() {
-        let (offset, kind) = entries.step(&mut cursor)?;
+        let (offset, kind) = dies.step(&mut cursor)?;
         described |= kind.described;
-        if kind.role == Role::Function {
+        if kind.role == DieRole::Function {
             functions.push(offset);
         }
     }
