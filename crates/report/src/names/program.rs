@@ -6,10 +6,9 @@ use memfleet_memprof::{Guid, LocationHash};
 use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
-use super::{demangle, is_system};
-use crate::output::text::Label;
+use super::{Label, demangle, is_system};
 
-/// A location as reports show it. It outlives its program.
+/// A location as reports show it. It borrows nothing from the index.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceLocation {
     /// What LLVM calls the location.
@@ -25,11 +24,11 @@ pub struct SourceLocation {
 /// The functions of a program, demangled once each.
 pub struct Names<'a> {
     program: &'a Program<'a>,
-    functions: Vec<Function<'a>>,
-    spots: Vec<OnceLock<Arc<SourceLocation>>>,
+    functions: Vec<FunctionName<'a>>,
+    sources: Vec<OnceLock<Arc<SourceLocation>>>,
 }
 
-struct Function<'a> {
+struct FunctionName<'a> {
     guid: Guid,
     linkage_name: &'a str,
     demangled: OnceLock<Label>,
@@ -38,13 +37,13 @@ struct Function<'a> {
 impl<'a> Names<'a> {
     /// Lists the functions. Nothing is demangled yet.
     pub fn new(program: &'a Program<'a>) -> Self {
-        let function = |locations: &[LocationId]| Function {
+        let function = |locations: &[LocationId]| FunctionName {
             guid: program.location(locations[0]).function,
             linkage_name: program.place(locations[0]).name,
             demangled: OnceLock::new(),
         };
-        let spots = (0..program.locations()).map(|_| OnceLock::new()).collect();
-        Self { program, functions: program.functions().iter().map(function).collect(), spots }
+        let sources = (0..program.locations()).map(|_| OnceLock::new()).collect();
+        Self { program, functions: program.functions().iter().map(function).collect(), sources }
     }
 
     /// The whole demangled name of a location's function, or its GUID if the name is unknown.
@@ -54,7 +53,7 @@ impl<'a> Names<'a> {
 
     /// A location with its hash, function, file and line.
     pub fn spot(&self, location: LocationId) -> &Arc<SourceLocation> {
-        self.spots[location.0 as usize].get_or_init(|| {
+        self.sources[location.0 as usize].get_or_init(|| {
             let place = self.program.place(location);
             Arc::new(SourceLocation {
                 hash: self.program.location(location).location_hash(),
@@ -70,20 +69,21 @@ impl<'a> Names<'a> {
         is_system(self.owner(location).linkage_name, self.program.place(location).file)
     }
 
-    /// By location, what `judge` says of its function's linkage name and demangled name.
+    /// Calls `judge` with each function's linkage name and demangled name, and returns the answer
+    /// for each location.
     pub fn judge<T: Copy + Send>(&self, judge: impl Fn(&str, &str) -> T + Sync) -> Vec<T> {
-        let judge = |function: &Function| judge(function.linkage_name, function.demangled());
+        let judge = |function: &FunctionName| judge(function.linkage_name, function.demangled());
         let answers: Vec<T> = self.functions.par_iter().map(judge).collect();
         let locations = self.program.functions().items().iter();
         locations.map(|&location| answers[self.program.function_of(location)]).collect()
     }
 
-    fn owner(&self, location: LocationId) -> &Function<'a> {
+    fn owner(&self, location: LocationId) -> &FunctionName<'a> {
         &self.functions[self.program.function_of(location)]
     }
 }
 
-impl Function<'_> {
+impl FunctionName<'_> {
     fn demangled(&self) -> &Label {
         self.demangled.get_or_init(|| match self.linkage_name {
             "" => Label::new(self.guid.to_string()),

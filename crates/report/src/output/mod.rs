@@ -1,5 +1,6 @@
 //! The formats in which reports are written.
 
+mod chunks;
 pub mod folded;
 pub mod html;
 pub mod pprof;

@@ -1,35 +1,32 @@
 //! Profiles for pprof: one sample per context, with a value for each of five measures.
 //!
-//! The file is written as a stream. Batches of samples are encoded and compressed on their own, in
-//! parallel; a program's locations and functions are one more piece; the strings come last.
+//! The file is written as a stream: each program's samples, then its locations and functions, and
+//! the strings of all programs last. Samples are encoded while earlier ones are compressed.
 
-mod gzip;
 mod proto;
 
 use std::io::{self, Write};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use foldhash::HashMap;
+use memfleet_hints::{Reason, Verdict};
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::{Index, LocationId};
 use memfleet_model::{CallId, ContextId};
 use prost::Message;
-use rayon::prelude::*;
 
-use self::gzip::{GzipWriter, Piece};
 use self::proto::{Function, Label, Line, Location, Mapping, Profile, Sample, ValueType};
+use super::chunks::write_chunks;
 use crate::analysis::{Analysis, Measure, ReportError, Selection, for_each_program};
 use crate::names::printable;
 use crate::stacks::Functions;
-use memfleet_hints::{Reason, Verdict};
 
 const TYPES: [AllocType; 3] = [AllocType::Cold, AllocType::NotCold, AllocType::Hot];
 
 /// The sample types. The first is the default.
 const MEASURES: [Measure; 5] =
     [Measure::BYTES, Measure::COLD, Measure::HINTED, Measure::LIVE, Measure::HINTED_LIVE];
-
-/// Samples that are compressed as one piece.
-const BATCH_SAMPLES: usize = 4096;
 
 /// Writes the selected contexts as one gzipped profile.
 pub fn write(
@@ -39,20 +36,22 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     check_size(index, &selection.programs_in(index)?)?;
-    let mut out = GzipWriter::new(out)?;
-    let mut tables = Tables::new();
+    let mut out = GzEncoder::new(out, Compression::fast());
+    let mut tables = SharedTables::new();
     for_each_program::<ReportError>(index, thresholds, selection, |analysis| {
         let first_location = tables.locations + 1;
-        let labels = Labels::new(&mut tables, analysis.name());
-        let encode = |batch| Piece::compress(&samples(&analysis, batch, &labels, first_location)?);
-        let (code, batches) = rayon::join(
-            || Piece::compress(&tables.add_code(&analysis).encode_to_vec()),
-            || analysis.selected().par_chunks(BATCH_SAMPLES).map(encode).collect::<Vec<_>>(),
-        );
-        Ok(batches.into_iter().chain([code]).try_for_each(|piece| out.append(&piece?))?)
+        let labels = SampleLabels::new(&mut tables, analysis.name());
+        let mut code = Vec::new();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| code = tables.add_code(&analysis).encode_to_vec());
+            write_chunks(&mut out, analysis.selected(), |encoded, _, contexts| {
+                encode_samples(&analysis, contexts, &labels, first_location, encoded);
+            })
+        })?;
+        Ok(out.write_all(&code)?)
     })?;
-    out.append(&Piece::compress(&tables.finish().encode_to_vec())?)?;
-    Ok(out.finish()?)
+    out.write_all(&tables.finish().encode_to_vec())?;
+    Ok(out.try_finish()?)
 }
 
 /// pprof sums in signed 64-bit numbers, and would show a larger total wrapped.
@@ -66,13 +65,13 @@ fn check_size(index: &Index, programs: &[usize]) -> io::Result<()> {
     }
 }
 
-fn samples(
+fn encode_samples(
     analysis: &Analysis,
     contexts: &[ContextId],
-    labels: &Labels,
+    labels: &SampleLabels,
     first_location: u64,
-) -> io::Result<Vec<u8>> {
-    let mut encoded = Vec::new();
+    encoded: &mut Vec<u8>,
+) {
     let mut one = Profile { sample: vec![Sample::default()], ..Profile::default() };
     for &context in contexts {
         let (sample, figures) = (&mut one.sample[0], analysis.figures(context));
@@ -81,13 +80,12 @@ fn samples(
         sample.location_id.extend(calls.map(|call| first_location + call));
         sample.value.extend(MEASURES.map(|measure| measure.key(&figures) as i64));
         sample.label.extend(labels.of(analysis.verdict(context)));
-        one.encode(&mut encoded)?;
+        one.encode(encoded).expect("a Vec has room for any message");
     }
-    Ok(encoded)
 }
 
 /// Every label that a program's samples can have.
-struct Labels {
+struct SampleLabels {
     program: Label,
     types: [Label; 3],
     hints: [Label; 3],
@@ -95,8 +93,8 @@ struct Labels {
     reasons: HashMap<Reason, Label>,
 }
 
-impl Labels {
-    fn new(tables: &mut Tables, program: &str) -> Self {
+impl SampleLabels {
+    fn new(tables: &mut SharedTables, program: &str) -> Self {
         let mut label = |key, value| Label { key: tables.string(key), str: tables.string(value) };
         Self {
             program: label("program", program),
@@ -115,14 +113,14 @@ impl Labels {
 
 /// The strings and ids that all programs share.
 #[derive(Default)]
-struct Tables {
+struct SharedTables {
     strings: HashMap<String, i64>,
     mappings: u64,
     locations: u64,
     functions: u64,
 }
 
-impl Tables {
+impl SharedTables {
     fn new() -> Self {
         let mut tables = Self::default();
         tables.string("");

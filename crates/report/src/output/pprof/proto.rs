@@ -1,5 +1,5 @@
-//! The fields of pprof's format that we write. Every `i64` that names text is a place in
-//! `string_table`, and ids start at 1.
+//! The messages and fields of pprof's `profile.proto` that we write, under its names. Every `i64`
+//! that stands for text is an index into `string_table`, and ids start at 1.
 
 use prost::Message;
 

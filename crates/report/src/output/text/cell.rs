@@ -1,84 +1,8 @@
 //! What a table is made of, whatever format it is written in.
 
-use std::cmp::Ordering;
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
-
 use serde::{Serialize, Serializer};
 
-/// Text from an input that many rows share. It is cheap to clone, and escaped once per format.
-#[derive(Clone, Default)]
-pub struct Label(Arc<Spellings>);
-
-#[derive(Default)]
-struct Spellings {
-    text: String,
-    csv: OnceLock<Vec<u8>>,
-    json: OnceLock<Vec<u8>>,
-}
-
-impl Label {
-    /// Wraps text that may hold any character.
-    pub fn new(text: impl Into<String>) -> Self {
-        Self(Arc::new(Spellings { text: text.into(), ..Spellings::default() }))
-    }
-
-    pub(super) fn csv(&self) -> &[u8] {
-        self.0.csv.get_or_init(|| super::csv::field(self))
-    }
-
-    pub(super) fn json(&self) -> &[u8] {
-        self.0.json.get_or_init(|| super::json::string(self))
-    }
-}
-
-impl Deref for Label {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0.text
-    }
-}
-
-impl fmt::Debug for Label {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.text.fmt(f)
-    }
-}
-
-impl PartialEq for Label {
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
-    }
-}
-
-impl Eq for Label {}
-
-impl PartialOrd for Label {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for Label {
-    fn cmp(&self, other: &Self) -> Ordering {
-        (**self).cmp(other)
-    }
-}
-
-impl Hash for Label {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (**self).hash(state);
-    }
-}
-
-impl Serialize for Label {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self)
-    }
-}
+use crate::names::Label;
 
 /// One value of a row.
 #[derive(Clone, Copy, Debug)]
@@ -117,8 +41,8 @@ impl Serialize for Cell<'_> {
     }
 }
 
-/// A fraction to six places. Nothing of nothing is 0.
-pub(super) fn share(part: u128, whole: u128) -> f64 {
+/// A fraction, rounded to six places. It is 0 if the whole is 0.
+fn share(part: u128, whole: u128) -> f64 {
     (1e6 * part as f64 / whole.max(1) as f64).round() / 1e6
 }
 
@@ -177,4 +101,21 @@ impl Serialize for Members<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().copied())
     }
+}
+
+/// Appends a cell's number, as CSV and JSON spell it. Other cells append nothing.
+#[inline]
+pub(super) fn push_number(text: &mut Vec<u8>, cell: Cell) {
+    let mut digits = itoa::Buffer::new();
+    let number = match cell {
+        Cell::Count(0) | Cell::Bytes(0) | Cell::Share(0, _) => "0",
+        Cell::Count(count) | Cell::Bytes(count) => match u64::try_from(count) {
+            Ok(small) => digits.format(small),
+            Err(_) => digits.format(count),
+        },
+        Cell::Hash(hash) => digits.format(hash),
+        Cell::Share(part, whole) => &share(part, whole).to_string(),
+        _ => "",
+    };
+    text.extend_from_slice(number.as_bytes());
 }

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use super::data::{push_number, write_rows};
-use super::{Cell, Column};
+use super::cell::{Cell, Column, push_number};
 use crate::names::is_control;
+use crate::output::chunks::write_chunks;
 
 /// Raised when a member is removed or changes its meaning, and not when one is added.
 const VERSION: u32 = 1;
@@ -24,19 +24,21 @@ pub(super) fn write<R: Sync>(
     earlier: usize,
 ) -> io::Result<()> {
     let keys: Vec<_> = columns.iter().map(|column| format!("\"{}\":", column.name)).collect();
-    write_rows(out, rows, |text, place, row| {
-        text.extend_from_slice(if earlier + place == 0 { b"\n{" } else { b",\n{" });
-        for (column, key) in columns.iter().zip(&keys) {
-            text.extend_from_slice(key.as_bytes());
-            push_value(text, (column.read)(row));
-            text.push(b',');
+    write_chunks(out, rows, |text, first, rows| {
+        for (row, number) in rows.iter().zip(earlier + first..) {
+            text.extend_from_slice(if number == 0 { b"\n{" } else { b",\n{" });
+            for (column, key) in columns.iter().zip(&keys) {
+                text.extend_from_slice(key.as_bytes());
+                push_value(text, (column.read)(row));
+                text.push(b',');
+            }
+            text.pop();
+            text.push(b'}');
         }
-        text.pop();
-        text.push(b'}');
     })
 }
 
-/// Ends the rows, and the document with the fields of `summary`, a struct that has some.
+/// Ends the rows, and the document with the fields of `summary`, which must be a non-empty struct.
 pub(super) fn end(out: &mut dyn Write, summary: &impl Serialize) -> io::Result<()> {
     out.write_all(b"\n],\n")?;
     out.write_all(&to_vec(summary)[1..])?;
@@ -47,7 +49,7 @@ pub(super) fn end(out: &mut dyn Write, summary: &impl Serialize) -> io::Result<(
 fn push_value(text: &mut Vec<u8>, cell: Cell) {
     match cell {
         Cell::Text(label) | Cell::Function(label) | Cell::Source(label, _) => {
-            text.extend_from_slice(label.json());
+            text.extend_from_slice(label.json(|text| to_vec(&text)));
         }
         Cell::Word(word) => ["\"", word, "\""].iter().for_each(|part| text.extend(part.bytes())),
         // Most readers keep only 53 bits of a number.
@@ -59,10 +61,6 @@ fn push_value(text: &mut Vec<u8>, cell: Cell) {
         Cell::Missing => text.extend_from_slice(b"null"),
         number => push_number(text, number),
     }
-}
-
-pub(super) fn string(text: &str) -> Vec<u8> {
-    to_vec(&text)
 }
 
 fn to_vec(value: &impl Serialize) -> Vec<u8> {

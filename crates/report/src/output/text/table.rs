@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Cell, Column, units};
+use super::cell::{Cell, Column};
+use super::units;
 use crate::names::{keep_end, printable, shorten};
 
 const GAP: &str = "  ";
@@ -16,7 +17,7 @@ const ROOMY_NAME: usize = 32;
 /// Lines overflow rather than leave names less than this.
 const NARROWEST_NAME: usize = 16;
 
-/// A file and line may take this part of the width.
+/// A file and line may take the table's width divided by this.
 const SOURCE_SHARE: usize = 4;
 
 /// A column's cells as text, under the lines of its heading.

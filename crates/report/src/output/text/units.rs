@@ -32,7 +32,7 @@ pub fn counted(number: u128, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// A share, like `9.6%`. Only nothing is `0%`, and only everything is `100%`.
+/// A share, like `9.6%`. It is never rounded to `0%` or to `100%`.
 pub fn percent(part: u128, whole: u128) -> String {
     match 100.0 * part as f64 / whole as f64 {
         _ if whole == 0 => "-".into(),
