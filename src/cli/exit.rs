@@ -16,7 +16,11 @@ pub struct Gate(pub String);
 /// The arguments contradict each other in a way that clap cannot see: exit status 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Usage(pub String);
+struct UsageError(String);
+
+pub fn usage(message: impl Into<String>) -> anyhow::Error {
+    UsageError(message.into()).into()
+}
 
 /// Prints a line to stderr. Names from inputs stay text, and a closed stderr stops no job.
 pub fn say(line: impl Display) {
@@ -50,7 +54,7 @@ pub fn conclude(result: anyhow::Result<()>) -> i32 {
     say(format_args!("error: {error:#}"));
     match () {
         () if error.is::<Gate>() => 3,
-        () if error.is::<Usage>() => 2,
+        () if error.is::<UsageError>() => 2,
         () => 1,
     }
 }

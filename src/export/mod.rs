@@ -33,11 +33,10 @@ pub enum ExportError {
     Selection(#[from] memfleet_report::analysis::ReportError),
     /// These programs cannot all go into one LLVM profile without being summed.
     #[error(
-        "an LLVM profile is for one program, and there are several ({}); choose one with --program, \
-         write one each with {PLACEHOLDER} in the output's name, or sum them with --all-programs",
-        .0.join(", ")
+        "an LLVM profile is for one program, and there are several ({0}); choose one with --program, \
+         write one each with {PLACEHOLDER} in the output's name, or sum them with --all-programs"
     )]
-    SeveralPrograms(Vec<String>),
+    SeveralPrograms(String),
     /// A program's name would lead out of the target's directory, or hide the file.
     #[error("the program name {0:?} cannot be part of a file name; export it with --program")]
     FileName(String),
@@ -46,7 +45,7 @@ pub enum ExportError {
 impl Export {
     /// Writes the files into `outputs`, and says what they could not hold.
     pub fn write(&self, index: &Index, outputs: &mut Outputs) -> Result<Vec<String>, ExportError> {
-        let programs = self.selection().programs_in(index)?;
+        let programs = Selection::of_programs(self.programs.clone()).programs_in(index)?;
         let mut notes = Vec::new();
         if !self.is_per_program() {
             self.write_file(index, &programs, outputs.create(&self.target)?, &mut notes)?;
@@ -65,15 +64,6 @@ impl Export {
         Ok(notes)
     }
 
-    /// The position of the selected program, if there is just one.
-    pub fn only_program(&self, index: &Index) -> Result<usize, ExportError> {
-        only(index, &self.selection().programs_in(index)?)
-    }
-
-    fn selection(&self) -> Selection {
-        Selection { programs: self.programs.clone(), ..Selection::default() }
-    }
-
     fn write_file(
         &self,
         index: &Index,
@@ -83,7 +73,7 @@ impl Export {
     ) -> Result<(), ExportError> {
         let mut out = Encoder::new(self.format, file)?;
         let names = programs.iter().map(|&position| index.programs()[position].name.clone());
-        let selection = Selection { programs: names.collect(), ..Selection::default() };
+        let selection = Selection::of_programs(names);
         match self.format {
             ExportFormat::Pprof => pprof::write(index, &self.thresholds, &selection, &mut out)?,
             ExportFormat::Folded => {
@@ -91,7 +81,7 @@ impl Export {
             }
             ExportFormat::Mfi | ExportFormat::MfiZst => copy_programs(index, programs, &mut out)?,
             ExportFormat::Memprofdata | ExportFormat::Yaml => {
-                self.write_profile(index, programs, &mut out, notes)?
+                self.write_profile(index, &selection, &mut out, notes)?
             }
         }
         Ok(out.finish()?)
@@ -100,16 +90,16 @@ impl Export {
     fn write_profile(
         &self,
         index: &Index,
-        programs: &[usize],
+        selection: &Selection,
         out: &mut Encoder,
         notes: &mut Vec<String>,
     ) -> Result<(), ExportError> {
         let summed;
-        let program = if self.sum_programs && programs.len() > 1 {
-            summed = sum(index, programs)?;
+        let program = if self.sum_programs && selection.programs.len() > 1 {
+            summed = sum(index, &selection.programs_in(index)?)?;
             Index::open(&summed)?.load(0)?
         } else {
-            index.load(only(index, programs)?)?
+            index.load(selection.only_program_in(index, ExportError::SeveralPrograms)?)?
         };
         let options =
             export::ExportOptions { version: self.version, full_schema: self.full_schema };
@@ -121,14 +111,6 @@ impl Export {
             _ => indexed::write(&profile, self.version, out)?,
         }
         Ok(())
-    }
-}
-
-fn only(index: &Index, programs: &[usize]) -> Result<usize, ExportError> {
-    let names = programs.iter().map(|&position| index.programs()[position].name.clone());
-    match programs {
-        &[position] => Ok(position),
-        _ => Err(ExportError::SeveralPrograms(names.collect())),
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Export {
     /// Whether an LLVM profile gets every counter.
     pub full_schema: bool,
     /// What folded stacks count, and how large they may get.
-    pub folded: folded::Options,
+    pub folded: folded::FoldedOptions,
     /// These decide a profile's summary and the order of its callees, and every hint.
     pub thresholds: Thresholds,
 }
@@ -47,7 +47,7 @@ impl Export {
             sum_programs: false,
             version: indexed::Version::V4,
             full_schema: false,
-            folded: folded::Options::default(),
+            folded: folded::FoldedOptions::default(),
             thresholds: Thresholds::default(),
         }
     }

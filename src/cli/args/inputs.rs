@@ -12,7 +12,7 @@ use memfleet::{
     read_program_map,
 };
 
-use crate::cli::exit::{Usage, say};
+use crate::cli::exit::{say, usage};
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -71,7 +71,7 @@ impl InputList {
 
     pub fn read(&self) -> Result<Vec<Input>> {
         if self.is_empty() {
-            return Err(Usage("no input: name a file or a directory".into()).into());
+            return Err(usage("no input: name a file or a directory"));
         }
         let mut inputs: Vec<_> = self.inputs.iter().map(Input::from).collect();
         inputs.extend(self.weighted_input.iter().cloned());

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use memfleet::Index;
-use memfleet::report::analysis::{Selection, find_program, list_programs};
+use memfleet::report::analysis::{Selection, find_program};
 
-use crate::cli::exit::Usage;
+use crate::cli::exit::usage;
 
 /// A file that exists is meant as it is, whatever its name.
 pub fn split(argument: &Path) -> (Option<&str>, &Path) {
@@ -24,14 +24,12 @@ pub fn resolve<'a>(
     selection: &Selection,
 ) -> Result<(&'a str, &'a Path)> {
     let (name, file) = split(argument);
-    let position = match (name, &selection.programs_in(index)?[..]) {
-        (Some(name), _) => find_program(index, name)?,
-        (None, &[only]) => only,
-        (None, _) => {
-            let (file, programs) = (file.display(), list_programs(index));
-            let advice = format!("say whose it is, as in {option} PROGRAM={file}");
-            return Err(Usage(format!("the programs are {programs}: {advice}")).into());
-        }
+    let position = match name {
+        Some(name) => find_program(index, name)?,
+        None => selection.only_program_in(index, |programs| {
+            let advice = format!("say whose it is, as in {option} PROGRAM={}", file.display());
+            usage(format!("the programs are {programs}: {advice}"))
+        })?,
     };
     Ok((&index.programs()[position].name, file))
 }

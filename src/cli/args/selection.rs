@@ -3,10 +3,10 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use memfleet::Index;
 use memfleet::memprof::AllocType;
-use memfleet::report::analysis::{Selection, find_program, list_programs};
+use memfleet::report::analysis::Selection;
 use regex::Regex;
 
-use crate::cli::exit::Usage;
+use crate::cli::exit::usage;
 
 const TYPES: [AllocType; 3] = [AllocType::Cold, AllocType::NotCold, AllocType::Hot];
 
@@ -48,11 +48,8 @@ impl SelectionArgs {
 
 /// The position of the program that `--program` names. An only program need not be named.
 pub fn chosen_program(index: &Index, name: Option<&str>) -> anyhow::Result<usize> {
-    match name {
-        Some(name) => Ok(find_program(index, name)?),
-        None if index.programs().len() == 1 => Ok(0),
-        None => Err(Usage(format!("choose one with --program: {}", list_programs(index))).into()),
-    }
+    let several = |names| usage(format!("choose one with --program: {names}"));
+    Selection::of_programs(name.map(String::from)).only_program_in(index, several)
 }
 
 fn alloc_type() -> impl TypedValueParser<Value = AllocType> {

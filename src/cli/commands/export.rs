@@ -73,7 +73,7 @@ impl OutputArgs {
             sum_programs: self.all_programs,
             version: if self.memprof_version == 3 { Version::V3 } else { Version::V4 },
             full_schema: self.memprof_full_schema,
-            folded: folded::Options {
+            folded: folded::FoldedOptions {
                 value: self.folded_value,
                 limit: self.folded_limit.map(|size| size.0),
             },

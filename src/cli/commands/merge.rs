@@ -9,7 +9,7 @@ use memfleet::{Export, Fate, Merge, MergeOutcome, MergeTotals, Timings, is_strea
 
 use super::export::{OutputArgs, commit, stage};
 use crate::cli::args::inputs::{InputArgs, run_merge};
-use crate::cli::exit::{self, Gate, Usage};
+use crate::cli::exit::{self, Gate, usage};
 use crate::cli::print::summary::Ending;
 
 /// Merge dumps, indexes and LLVM profiles into an index or a profile
@@ -63,7 +63,7 @@ impl Args {
         match self.summary.as_deref() {
             Some(path) if is_stream(path) => Ok(()),
             Some(path) if absolute(path)? == absolute(unfinished.output)? => {
-                Err(Usage("--summary and --output name the same file".into()).into())
+                Err(usage("--summary and --output name the same file"))
             }
             Some(path) => unfinished.write_json(path).context("the summary cannot be written"),
             None => Ok(()),

@@ -11,7 +11,7 @@ use memfleet::{LinkedBinary, Outputs, Timings};
 use crate::cli::args::inputs::{ReadArgs, with_index};
 use crate::cli::args::selection::chosen_program;
 use crate::cli::args::thresholds::ThresholdArgs;
-use crate::cli::exit::{Usage, percent, say};
+use crate::cli::exit::{percent, say, usage};
 use crate::cli::print::destination::{TextFormat, write_to};
 
 /// Set the hints in a linked binary, so that the most cold bytes run cold
@@ -48,7 +48,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         if self.output == *"-" || self.output == *"/dev/stdout" {
-            return Err(Usage("the figures go to stdout, so -o must name a file".into()).into());
+            return Err(usage("the figures go to stdout, so -o must name a file"));
         }
         let file = self.reading.open_one(&self.index, timings)?;
         let binary = LinkedBinary::open(&self.binary, &self.reading.search_binaries()?)?;

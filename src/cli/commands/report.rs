@@ -15,7 +15,7 @@ use crate::cli::args::hinted_binaries::HintedBinaryArgs;
 use crate::cli::args::inputs::{InputArgs, with_index};
 use crate::cli::args::selection::SelectionArgs;
 use crate::cli::args::thresholds::ThresholdArgs;
-use crate::cli::exit::{Gate, Usage, percent, say};
+use crate::cli::exit::{Gate, percent, say, usage};
 use crate::cli::print::destination::{TextFormat, write_to};
 
 /// Say what is cold, what the next build hints cold, and why not more
@@ -85,9 +85,7 @@ impl Args {
         let selection = Selection { sort: self.sort, ..self.selection.get(is_table) };
         let has_build = !self.hinted.is_empty() || !self.build_log.is_empty();
         if self.fail_on_shortfall.is_some() && !has_build {
-            return Err(
-                Usage("--fail-on-shortfall needs --hinted-binary or --build-log".into()).into()
-            );
+            return Err(usage("--fail-on-shortfall needs --hinted-binary or --build-log"));
         }
         let needs_profile = !self.hinted.is_empty() || self.fail_on_shortfall.is_some();
         let findings = if self.inputs.list.is_empty() && has_build && !needs_profile {
@@ -100,10 +98,7 @@ impl Args {
         let short = findings.shortfalls.iter().filter(|it| it.exceeds(limit));
         let short: Vec<_> = short.map(ToString::to_string).collect();
         match (findings.shortfalls.len(), short.len()) {
-            (0, _) => {
-                Err(Usage("--fail-on-shortfall: no selected program has a binary or a log".into())
-                    .into())
-            }
+            (0, _) => Err(usage("--fail-on-shortfall: no selected program has a binary or a log")),
             (_, 0) => Ok(()),
             _ => Err(Gate(format!("--fail-on-shortfall {limit}: {}", short.join("; "))).into()),
         }
@@ -111,7 +106,7 @@ impl Args {
 
     fn report(&self, selection: &Selection, timings: &Timings) -> Result<Findings> {
         if self.format() == ReportFormat::Llvm && !self.build_log.is_empty() {
-            return Err(Usage("--build-log needs --format table, csv, json or html".into()).into());
+            return Err(usage("--build-log needs --format table, csv, json or html"));
         }
         let mut findings = Findings::default();
         let file = self.inputs.reading.open(self.inputs.list.read()?, timings)?;
@@ -133,20 +128,20 @@ impl Args {
     }
 
     fn report_logs(&self, selection: &Selection) -> Result<Vec<String>> {
-        let needs_profile = |what| Usage(format!("{what} needs a profile beside the build log"));
+        let needs_profile = |what| usage(format!("{what} needs a profile beside the build log"));
         let view = match self.by {
             None | Some(By::Program) => LogView::Program,
             Some(By::Context) => LogView::Context,
             Some(By::Site) => LogView::Site,
-            Some(By::Caller | By::Symbol) => return Err(needs_profile("this view").into()),
+            Some(By::Caller | By::Symbol) => return Err(needs_profile("this view")),
         };
         let format = self.rows().ok_or_else(|| needs_profile("this format"))?;
         if selection.filters_contexts() {
-            return Err(needs_profile("selecting by --focus or --type").into());
+            return Err(needs_profile("selecting by --focus or --type"));
         }
         let logs = build_logs::read(&self.build_log, None, selection)?;
         if view == LogView::Site && logs.values().all(|log| log.sites().is_empty()) {
-            return Err(needs_profile("only LLVM 19 logs sites, so --by site").into());
+            return Err(needs_profile("only LLVM 19 logs sites, so --by site"));
         }
         let mut warnings = Vec::new();
         write_to(self.output.as_deref(), |out| {

@@ -1,16 +1,18 @@
 //! `memfleet show`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use memfleet::hints::export::{self, ExportOptions};
 use memfleet::memprof::indexed::Version;
 use memfleet::memprof::{FunctionNames, Profile, yaml};
+use memfleet::report::analysis::Selection;
 use memfleet::report::names::printable;
 use memfleet::report::output::text::{Format, Value, write_listing};
 use memfleet::{
-    Export, Index, InputKind, MergeTotals, Phase, ProgramSummary, Timings, kind_of, read_profile,
+    ExportError, Index, InputKind, MergeTotals, Phase, ProgramSummary, Timings, kind_of,
+    read_profile,
 };
 use memfleet_ingest::{Binaries, Symbolizer};
 
@@ -58,7 +60,13 @@ impl Args {
             });
         }
         let programs = with_index(&file, timings, |index| Ok(index.programs().to_vec()))?;
-        summarize(&programs, self.format.get(), output)
+        match self.format.get() {
+            Format::Json => {
+                let programs = programs.iter().map(Into::into).collect();
+                write_json(output, &IndexJson { version: 1, programs })
+            }
+            format => write_to(output, |out| write_rows(out, &programs, format)),
+        }
     }
 
     fn print_profile(&self, timings: &Timings) -> Result<()> {
@@ -86,8 +94,9 @@ impl Args {
         kind: Option<InputKind>,
         out: &mut (dyn Write + Send),
     ) -> Result<()> {
-        let export = Export { programs: self.program.iter().cloned().collect(), ..Export::to("-") };
-        let program = index.load(export.only_program(index)?)?;
+        let selection = Selection::of_programs(self.program.clone());
+        let program =
+            index.load(selection.only_program_in(index, ExportError::SeveralPrograms)?)?;
         // llvm-profdata prints every counter of a dump.
         let options =
             ExportOptions { version: Version::V4, full_schema: kind == Some(InputKind::Dumps) };
@@ -97,19 +106,10 @@ impl Args {
     }
 }
 
-fn summarize(programs: &[ProgramSummary], format: Format, output: Option<&Path>) -> Result<()> {
-    #[derive(serde::Serialize)]
-    struct Json<'a> {
-        version: u32,
-        programs: Vec<ProgramJson<'a>>,
-    }
-    match format {
-        Format::Json => write_json(
-            output,
-            &Json { version: 1, programs: programs.iter().map(Into::into).collect() },
-        ),
-        _ => write_to(output, |out| write_rows(out, programs, format)),
-    }
+#[derive(serde::Serialize)]
+struct IndexJson<'a> {
+    version: u32,
+    programs: Vec<ProgramJson<'a>>,
 }
 
 fn write_rows(out: &mut dyn Write, programs: &[ProgramSummary], format: Format) -> Result<()> {

@@ -46,11 +46,11 @@ pub struct ProgramJson<'a> {
     possibly_recounted_bytes: u128,
     forked_runs: u64,
     fork_shared_bytes: u128,
-    modules: Vec<ModuleJson<'a>>,
+    modules: Vec<ModuleLossJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct ModuleJson<'a> {
+struct ModuleLossJson<'a> {
     build: String,
     name: Option<&'a str>,
     code: CauseCode,
@@ -61,7 +61,7 @@ struct ModuleJson<'a> {
 
 impl<'a> From<&'a ProgramSummary> for ProgramJson<'a> {
     fn from(program: &'a ProgramSummary) -> Self {
-        let module = |loss: &'a ModuleLoss| ModuleJson {
+        let module = |loss: &'a ModuleLoss| ModuleLossJson {
             build: loss.build.to_string(),
             name: loss.name.as_deref(),
             code: loss.cause.into(),

@@ -23,7 +23,7 @@ use memfleet_merge::{Index, IndexError, LocationId, Program};
 use memfleet_model::ContextId;
 use rayon::prelude::*;
 use regex::Regex;
-pub use selection::{Selection, find_program, list_programs};
+pub use selection::{Selection, find_program};
 pub use stacks::innermost;
 
 use crate::logged::Comparison;

@@ -31,6 +31,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Everything in the named programs, or in all programs if none is named.
+    pub fn of_programs(names: impl IntoIterator<Item = String>) -> Self {
+        Self { programs: names.into_iter().collect(), ..Self::default() }
+    }
+
     /// The positions of the selected programs in an index, in its order.
     pub fn programs_in(&self, index: &Index) -> Result<Vec<usize>, ReportError> {
         for name in &self.programs {
@@ -38,6 +43,31 @@ impl Selection {
         }
         let positions = 0..index.programs().len();
         Ok(positions.filter(|&at| self.has_program(&index.programs()[at].name)).collect())
+    }
+
+    /// The position of the one selected program. If there are several, `several` makes the error
+    /// from their names.
+    pub fn only_program_in<E: From<ReportError>>(
+        &self,
+        index: &Index,
+        several: impl FnOnce(String) -> E,
+    ) -> Result<usize, E> {
+        match self.programs_in(index)?[..] {
+            [only] => Ok(only),
+            _ => Err(several(self.list_programs(index))),
+        }
+    }
+
+    /// The names of the selected programs, for a message.
+    fn list_programs(&self, index: &Index) -> String {
+        let names = index.programs().iter().map(|program| &program.name);
+        let names: Vec<_> =
+            names.filter(|it| self.has_program(it)).map(|it| printable(it)).collect();
+        match names.len() {
+            0 => "none".into(),
+            1..=NAMES_LISTED => names.join(", "),
+            all => format!("{} and {} more", names[..NAMES_LISTED].join(", "), all - NAMES_LISTED),
+        }
     }
 
     /// Whether a program is selected.
@@ -84,18 +114,6 @@ impl Selection {
 pub fn find_program(index: &Index, name: &str) -> Result<usize, ReportError> {
     index.find(name).ok_or_else(|| ReportError::UnknownProgram {
         name: printable(name).into(),
-        known: list_programs(index),
+        known: Selection::default().list_programs(index),
     })
-}
-
-/// The names of an index's programs, for a message.
-pub fn list_programs(index: &Index) -> String {
-    let programs = index.programs();
-    let listed = programs.iter().take(NAMES_LISTED).map(|program| printable(&program.name));
-    let listed = listed.collect::<Vec<_>>().join(", ");
-    match programs.len() {
-        0 => "none".into(),
-        1..=NAMES_LISTED => listed,
-        all => format!("{listed} and {} more", all - NAMES_LISTED),
-    }
 }

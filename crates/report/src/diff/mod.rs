@@ -7,12 +7,12 @@ mod side;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use join::Pair;
+use join::ContextPair;
 use memfleet_memprof::Thresholds;
 use memfleet_merge::{Index, IndexError};
 use rayon::prelude::*;
 use serde::Serialize;
-use side::{Loaded, Side, State, Totals, load};
+use side::{ContextState, DiffSide, LoadedProgram, RunAverages, load};
 
 use crate::analysis::Selection;
 use crate::names::printable;
@@ -37,15 +37,15 @@ pub enum DiffError {
 pub struct Diff {
     thresholds: Thresholds,
     programs: Vec<ProgramDiff>,
-    /// The top ones, largest first.
+    /// The largest changes, in descending order.
     changes: Vec<Change>,
 }
 
 #[derive(Serialize)]
 struct ProgramDiff {
     program: Label,
-    old: Option<Totals>,
-    new: Option<Totals>,
+    old: Option<RunAverages>,
+    new: Option<RunAverages>,
     appeared: Turnover,
     vanished: Turnover,
     changed_type: Turnover,
@@ -60,7 +60,7 @@ struct Turnover {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum ChangeKind {
     Appeared,
     Vanished,
     Type,
@@ -68,8 +68,8 @@ enum Kind {
 }
 
 struct Change {
-    kind: Kind,
-    states: [Option<State>; 2],
+    kind: ChangeKind,
+    states: [Option<ContextState>; 2],
     /// As the new index has it, or else the old one.
     context: ContextRow,
 }
@@ -81,7 +81,7 @@ pub struct Fall {
     pub program: Label,
     /// Its hinted cold live bytes before and after.
     pub bytes: [u128; 2],
-    /// The part that was lost.
+    /// The share of those bytes that was lost.
     pub percent: f64,
 }
 
@@ -120,8 +120,8 @@ impl Diff {
         self.programs.iter().filter_map(fall).collect()
     }
 
-    fn add(&mut self, name: &str, loaded: [Option<&Loaded>; 2], selection: &Selection) {
-        let side = |at: usize| loaded[at].map(|it| Side::new(it, &self.thresholds, selection));
+    fn add(&mut self, name: &str, loaded: [Option<&LoadedProgram>; 2], selection: &Selection) {
+        let side = |at: usize| loaded[at].map(|it| DiffSide::new(it, &self.thresholds, selection));
         let ((old, new), pairs) = rayon::join(
             || rayon::join(|| side(0), || side(1)),
             || join::pair(loaded.map(|loaded| Some(&loaded?.program))),
@@ -135,12 +135,12 @@ impl Diff {
         };
         self.programs.push(ProgramDiff {
             program: Label::new(name),
-            old: sides[0].map(Side::totals),
-            new: sides[1].map(Side::totals),
-            appeared: turnover(Kind::Appeared),
-            vanished: turnover(Kind::Vanished),
-            changed_type: turnover(Kind::Type),
-            changed_hint: turnover(Kind::Hint),
+            old: sides[0].map(DiffSide::totals),
+            new: sides[1].map(DiffSide::totals),
+            appeared: turnover(ChangeKind::Appeared),
+            vanished: turnover(ChangeKind::Vanished),
+            changed_type: turnover(ChangeKind::Type),
+            changed_hint: turnover(ChangeKind::Hint),
         });
 
         let top = selection.top.unwrap_or(usize::MAX);
@@ -159,7 +159,7 @@ impl Diff {
 }
 
 impl ProgramDiff {
-    /// What a gate compares, before and after.
+    /// The hinted cold bytes that `--fail-on-drop` compares, before and after.
     fn hinted(&self) -> [u128; 2] {
         let sides = [self.old, self.new];
         let live_is_known = sides.iter().flatten().all(|totals| totals.processes > 0);
@@ -171,25 +171,25 @@ impl ProgramDiff {
 }
 
 /// A change whose context has not been named or hashed yet.
-struct Found {
-    kind: Kind,
-    states: [Option<State>; 2],
-    contexts: Pair,
+struct UnnamedChange {
+    kind: ChangeKind,
+    states: [Option<ContextState>; 2],
+    contexts: ContextPair,
 }
 
-fn change(sides: [Option<&Side>; 2], pair: Pair) -> Option<Found> {
+fn change(sides: [Option<&DiffSide>; 2], pair: ContextPair) -> Option<UnnamedChange> {
     let present = [0, 1].map(|at| sides[at].zip(pair[at]));
     let kind = match present.map(|it| it.map(|(side, context)| side.analysis.verdict(context))) {
-        [None, _] => Kind::Appeared,
-        [_, None] => Kind::Vanished,
-        [Some(old), Some(new)] if old.alloc_type != new.alloc_type => Kind::Type,
-        [Some(old), Some(new)] if old.hint != new.hint => Kind::Hint,
+        [None, _] => ChangeKind::Appeared,
+        [_, None] => ChangeKind::Vanished,
+        [Some(old), Some(new)] if old.alloc_type != new.alloc_type => ChangeKind::Type,
+        [Some(old), Some(new)] if old.hint != new.hint => ChangeKind::Hint,
         _ => return None,
     };
     let is_selected =
-        |&(side, at): &(&Side, _)| side.analysis.selected().binary_search(&at).is_ok();
+        |&(side, at): &(&DiffSide, _)| side.analysis.selected().binary_search(&at).is_ok();
     let states = || present.map(|it| it.map(|(side, context)| side.state(context)));
-    present.iter().flatten().any(is_selected).then(|| Found {
+    present.iter().flatten().any(is_selected).then(|| UnnamedChange {
         kind,
         states: states(),
         contexts: pair,
@@ -197,18 +197,18 @@ fn change(sides: [Option<&Side>; 2], pair: Pair) -> Option<Found> {
 }
 
 /// What changes are ranked by: the bytes per run of the larger side.
-fn size(states: &[Option<State>; 2]) -> f64 {
+fn size(states: &[Option<ContextState>; 2]) -> f64 {
     states.iter().flatten().map(|state| state.bytes_per_run).fold(0.0, f64::max)
 }
 
-fn describe(sides: [Option<&Side>; 2], found: &[Found]) -> Vec<Change> {
-    let named_by = |kind| usize::from(kind != Kind::Vanished);
+fn describe(sides: [Option<&DiffSide>; 2], found: &[UnnamedChange]) -> Vec<Change> {
+    let named_by = |kind| usize::from(kind != ChangeKind::Vanished);
     let mut rows = [0, 1].map(|at| {
         let pairs = found.iter().filter(|it| named_by(it.kind) == at);
         let contexts: Vec<_> = pairs.filter_map(|it| it.contexts[at]).collect();
         sides[at].map_or(vec![], |side| ContextRow::of(&side.analysis, &contexts)).into_iter()
     });
-    let change = |&Found { kind, states, .. }: &Found| {
+    let change = |&UnnamedChange { kind, states, .. }: &UnnamedChange| {
         Some(Change { kind, states, context: rows[named_by(kind)].next()? })
     };
     found.iter().filter_map(change).collect()

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Change, Diff, Kind, ProgramDiff, State, Totals, Turnover};
+use super::{Change, ChangeKind, ContextState, Diff, ProgramDiff, RunAverages, Turnover};
 use crate::output::text::units::{count, counted};
 use crate::output::text::{Cell, Column, Format, Label, Sheet, table, write_wrapped};
 use crate::views::{ThresholdsJson, caller_columns, hint_name, source_column, spot_columns};
@@ -13,22 +13,17 @@ impl Diff {
     /// Writes the contexts that changed. A table and JSON also have each program's totals.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         #[derive(Serialize)]
-        struct Json<'a> {
+        struct DiffJson<'a> {
             programs: &'a [ProgramDiff],
             thresholds: ThresholdsJson,
         }
         if let Format::Table { width } = format {
             return self.write_tables(width, out);
         }
-        let json = Json { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) };
-        Sheet::whole(
-            out,
-            format,
-            "diff",
-            change_columns(self.programs.len() > 1),
-            &self.changes,
-            &json,
-        )
+        let json =
+            DiffJson { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) };
+        let columns = change_columns(self.programs.len() > 1);
+        Sheet::whole(out, format, "diff", columns, &self.changes, &json)
     }
 
     fn write_tables(&self, width: usize, out: &mut dyn Write) -> io::Result<()> {
@@ -53,7 +48,7 @@ impl Diff {
     }
 }
 
-impl Kind {
+impl ChangeKind {
     fn name(self) -> &'static str {
         match self {
             Self::Appeared => "appeared",
@@ -64,11 +59,12 @@ impl Kind {
     }
 }
 
-type TurnoverRow = (Label, Kind, Turnover);
+type TurnoverRow = (Label, ChangeKind, Turnover);
 
 impl ProgramDiff {
     fn turnovers(&self) -> impl Iterator<Item = TurnoverRow> {
-        let kinds = [Kind::Appeared, Kind::Vanished, Kind::Type, Kind::Hint];
+        let kinds =
+            [ChangeKind::Appeared, ChangeKind::Vanished, ChangeKind::Type, ChangeKind::Hint];
         let turnovers = [self.appeared, self.vanished, self.changed_type, self.changed_hint];
         let rows = kinds.into_iter().zip(turnovers).filter(|(_, turnover)| turnover.contexts > 0);
         rows.map(|(kind, turnover)| (self.program.clone(), kind, turnover))
@@ -76,8 +72,8 @@ impl ProgramDiff {
 }
 
 fn program_columns() -> Vec<Column<ProgramDiff>> {
-    let both = |[old, new]: [&'static str; 2], rank, read: fn(Totals) -> Cell<'static>| {
-        let cell = move |totals: Option<Totals>| totals.map_or(Cell::Missing, read);
+    let both = |[old, new]: [&'static str; 2], rank, read: fn(RunAverages) -> Cell<'static>| {
+        let cell = move |totals: Option<RunAverages>| totals.map_or(Cell::Missing, read);
         [
             Column::aside(old, move |row: &ProgramDiff| cell(row.old)).ranked(rank),
             Column::aside(new, move |row: &ProgramDiff| cell(row.new)).ranked(rank),
@@ -112,14 +108,14 @@ fn turnover_columns() -> Vec<Column<TurnoverRow>> {
 }
 
 fn change_columns(several_programs: bool) -> Vec<Column<Change>> {
-    let state = |name, side: usize, read: fn(State) -> Cell<'static>| {
+    let state = |name, side: usize, read: fn(ContextState) -> Cell<'static>| {
         Column::new(name, move |row: &Change| row.states[side].map_or(Cell::Missing, read))
     };
-    let alloc_type = |state: State| Cell::Word(state.verdict.alloc_type.name());
-    let hint = |state: State| Cell::Word(hint_name(state.verdict.hint));
-    let reason = |state: State| Cell::Word(state.verdict.reason.name());
-    let bytes = |state: State| Cell::Bytes(state.bytes_per_run.round() as u128);
-    let live = |state: State| Cell::Bytes(state.live_bytes);
+    let alloc_type = |state: ContextState| Cell::Word(state.verdict.alloc_type.name());
+    let hint = |state: ContextState| Cell::Word(hint_name(state.verdict.hint));
+    let reason = |state: ContextState| Cell::Word(state.verdict.reason.name());
+    let bytes = |state: ContextState| Cell::Bytes(state.bytes_per_run.round() as u128);
+    let live = |state: ContextState| Cell::Bytes(state.live_bytes);
     let [function, file, line] = spot_columns(|row: &Change| &row.context.site);
     let [caller, caller_file, caller_line] = caller_columns(|row: &Change| &row.context.caller);
     let program = Column::new("program", |row: &Change| Cell::Text(&row.context.program));

@@ -15,14 +15,14 @@ use crate::stacks::{CallTree, OTHER, ROOT};
 
 /// What to write.
 #[derive(Clone, Copy, Debug)]
-pub struct Options {
+pub struct FoldedOptions {
     /// The number at the end of each line. It must be one that [adds up](Measure::is_sum).
     pub value: Measure,
-    /// The most bytes to write, if any, shared equally by the programs. Each gets at least its total.
+    /// The most bytes to write, if any, shared equally by the programs. A program's total is always written.
     pub limit: Option<u64>,
 }
 
-impl Default for Options {
+impl Default for FoldedOptions {
     fn default() -> Self {
         Self { value: Measure::BYTES, limit: None }
     }
@@ -33,13 +33,13 @@ pub fn write(
     index: &Index,
     thresholds: &Thresholds,
     selection: &Selection,
-    options: Options,
+    options: FoldedOptions,
     out: &mut dyn Write,
 ) -> Result<(), ReportError> {
     let mut programs_left = selection.programs_in(index)?.len() as u64;
     let mut room = options.limit.unwrap_or(u64::MAX);
     for_each_program(index, thresholds, selection, |analysis| {
-        let stacks = Stacks::new(&analysis, options.value);
+        let stacks = FoldedTree::new(&analysis, options.value);
         let (kept, size) = stacks.fitting(room / programs_left);
         (room, programs_left) = (room.saturating_sub(size), programs_left - 1);
         Ok(stacks.write(kept, out)?)
@@ -47,16 +47,16 @@ pub fn write(
 }
 
 /// One program's tree, with what each node adds to a line.
-struct Stacks {
+struct FoldedTree {
     tree: CallTree,
     root_name: String,
-    /// Each with the `;` before it.
+    /// The names of the tree's frames, each with a `;` before it.
     names: Vec<String>,
     own: Vec<u128>,
     totals: Vec<u128>,
 }
 
-impl Stacks {
+impl FoldedTree {
     fn new(analysis: &Analysis, value: Measure) -> Self {
         let tree = CallTree::of(analysis);
         let own = tree.own_sums(analysis, |figures| value.key(figures));
@@ -73,7 +73,7 @@ impl Stacks {
         if node == ROOT { &self.root_name } else { &self.names[self.tree.name(node)] }
     }
 
-    /// The most nodes, heaviest first, whose lines fit in `limit` bytes; and the size of those.
+    /// Takes nodes, heaviest first, while their lines fit in `limit` bytes. Returns them and the size.
     fn fitting(&self, limit: u64) -> (Vec<u32>, u64) {
         let mut nodes = CallTree::heaviest_first(&self.totals);
         let mut other = self.below_each();
