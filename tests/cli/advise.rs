@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::hinting::write_program;
+use crate::merged_fleet;
 use crate::support::Sandbox;
 
 /// Recursion keeps both allocations mixed. `r` costs 1% of the not-cold bytes, and `s` 10% more.
@@ -104,8 +105,7 @@ fn a_budget_that_the_defaults_exceed_is_said_so() {
 
 #[test]
 fn one_of_several_programs_must_be_named() {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.run("memfleet merge dumps -b binaries -o fleet.mfi").succeeds();
+    let sandbox = merged_fleet();
     sandbox.run("memfleet advise fleet.mfi").exits(2).says("atlas, inbox");
     sandbox.run("memfleet advise fleet.mfi --program atlas --budget 101").exits(2);
     sandbox.run("memfleet advise fleet.mfi --program atlss").exits(1).says("atlas, inbox");

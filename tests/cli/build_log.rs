@@ -15,8 +15,7 @@ struct Build {
 
 impl Build {
     fn new() -> Self {
-        let sandbox = Sandbox::empty();
-        sandbox.write("p.yaml", small_profile());
+        let sandbox = Sandbox::with_file("p.yaml", small_profile());
         let contexts = sandbox.run("memfleet report p.yaml --by context --format csv").csv();
         Self { sandbox, contexts }
     }

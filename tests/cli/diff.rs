@@ -4,8 +4,7 @@ use crate::made_up::{FIRST_CONTEXT, SHOP, assert_reads, pick, profile};
 use crate::support::Sandbox;
 
 fn nights(old: &[(&str, u64)], new: &[(&str, u64)]) -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("old", profile(old));
+    let sandbox = Sandbox::with_file("old", profile(old));
     sandbox.write("new", profile(new));
     sandbox
 }

@@ -1,12 +1,10 @@
 //! `explain`.
 
-use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, SHOP, assert_reads, profile};
+use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, assert_reads, shop};
 use crate::support::{Ran, Sandbox};
 
 fn explain_shop(subject: &str) -> Ran {
-    let sandbox = Sandbox::empty();
-    sandbox.write("shop.yaml", profile(&SHOP));
-    sandbox.run(&format!("memfleet explain shop.yaml {subject}"))
+    shop().run(&format!("memfleet explain shop.yaml {subject}"))
 }
 
 fn explain_inbox(subject: &str) -> String {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use crate::support::Sandbox;
+
 /// A row of CSV, by column.
 pub type Row = BTreeMap<String, String>;
 
@@ -68,4 +70,9 @@ pub fn assert_reads(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(words.contains(part), "{part:?} is not in:\n{text}");
     }
+}
+
+/// A sandbox with [`SHOP`] as `shop.yaml`.
+pub fn shop() -> Sandbox {
+    Sandbox::with_file("shop.yaml", profile(&SHOP))
 }

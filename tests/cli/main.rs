@@ -29,3 +29,11 @@ mod profiles;
 mod report;
 mod report_logs;
 mod visuals;
+
+/// The example fleet, and its index as `fleet.mfi`.
+fn merged_fleet() -> support::Sandbox {
+    let sandbox = support::Sandbox::with_fleet();
+    let merge = sandbox.run("memfleet merge dumps -b binaries -o fleet.mfi");
+    merge.succeeds().says("6 runs of 2 programs");
+    sandbox
+}

@@ -1,26 +1,18 @@
 //! Dumps to an index, a summary and a profile.
 
+use crate::merged_fleet;
 use crate::support::Sandbox;
-
-fn merged() -> Sandbox {
-    let sandbox = Sandbox::with_fleet();
-    sandbox
-        .run("memfleet merge dumps -b binaries -o fleet.mfi")
-        .succeeds()
-        .says("6 runs of 2 programs");
-    sandbox
-}
 
 #[test]
 fn show_lists_each_program() {
-    let rows = merged().run("memfleet show fleet.mfi --format csv").csv();
+    let rows = merged_fleet().run("memfleet show fleet.mfi --format csv").csv();
     let programs: Vec<_> = rows.iter().map(|row| (&*row["program"], &*row["runs"])).collect();
     assert_eq!(programs, [("atlas", "3"), ("inbox", "3")]);
 }
 
 #[test]
 fn an_export_is_the_same_from_the_index_and_from_the_dumps() {
-    let sandbox = merged();
+    let sandbox = merged_fleet();
     sandbox.run("memfleet export fleet.mfi --program inbox -o chosen.memprofdata").succeeds();
     sandbox.run("memfleet export fleet.mfi -o each/{program}.memprofdata").succeeds();
     let dumps = [1, 2, 3].map(|host| format!("dumps/inbox-host{host}.memprofraw")).join(" ");
@@ -34,7 +26,7 @@ fn an_export_is_the_same_from_the_index_and_from_the_dumps() {
 
 #[test]
 fn programs_are_summed_only_on_request() {
-    let sandbox = merged();
+    let sandbox = merged_fleet();
     sandbox.run("memfleet export fleet.mfi -o all.memprofdata").exits(1).says("atlas, inbox");
     assert!(!sandbox.path("all.memprofdata").exists());
     sandbox.run("memfleet export fleet.mfi --all-programs -o all.memprofdata").succeeds();
@@ -91,7 +83,7 @@ fn completions_and_the_manual_cover_the_commands() {
 
 #[test]
 fn an_indexed_profile_gets_its_names_from_the_binary() {
-    let sandbox = merged();
+    let sandbox = merged_fleet();
     sandbox.run("memfleet export fleet.mfi --program inbox -o inbox.memprofdata").succeeds();
     let show =
         |line: &str| sandbox.run(&format!("memfleet show --memory --names {line}")).succeeds();

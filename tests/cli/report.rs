@@ -1,23 +1,12 @@
 //! `report`: its views, formats and selection.
 
-use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, SHOP, assert_reads, pick, profile, sum};
+use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, SHOP, assert_reads, pick, profile, shop, sum};
+use crate::merged_fleet;
 use crate::support::{Ran, Sandbox};
-
-fn fleet() -> Sandbox {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.run("memfleet merge dumps -b binaries -o fleet.mfi").succeeds();
-    sandbox
-}
-
-fn shop() -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("shop.yaml", profile(&SHOP));
-    sandbox
-}
 
 #[test]
 fn totals_agree_in_every_view_and_format() {
-    let sandbox = fleet();
+    let sandbox = merged_fleet();
     for flags in ["", "-memprof-cloning-cold-threshold=30", "--focus Mailbox", "--type notcold"] {
         let report = |more: &str| sandbox.run(&format!("memfleet report fleet.mfi {flags} {more}"));
         let totals = &report("--format json").json()["totals"];
@@ -46,7 +35,7 @@ fn totals_agree_in_every_view_and_format() {
 
 #[test]
 fn the_funnel_accounts_for_every_cold_byte() {
-    let sandbox = fleet();
+    let sandbox = merged_fleet();
     let report = sandbox.run("memfleet report fleet.mfi --program inbox --format json").json();
     let (row, misses) = (&report["rows"][0], report["funnels"][0]["misses"].as_array().unwrap());
     let missed: u64 = misses.iter().map(|miss| miss["bytes"].as_u64().unwrap()).sum();
@@ -92,13 +81,12 @@ fn a_site_is_one_row_across_programs() {
 
 #[test]
 fn a_caller_is_the_first_frame_outside_system_code() {
-    let rows = fleet().run("memfleet report fleet.mfi --by caller --format csv").csv();
+    let rows = merged_fleet().run("memfleet report fleet.mfi --by caller --format csv").csv();
     assert!(rows.iter().all(|row| !row["file"].contains("/include/")), "{rows:?}");
     let archive = rows.iter().find(|row| row["function"] == "Mailbox::archive(Host&)").unwrap();
     assert!(archive["file"].ends_with("inbox.cc") && archive["line"] == "30", "{archive:?}");
 
-    let sandbox = Sandbox::empty();
-    sandbox.write("p.yaml", profile(&[SHOP[3], ("_ZNSt6thread3runEv:1:1", 8)]));
+    let sandbox = Sandbox::with_file("p.yaml", profile(&[SHOP[3], ("_ZNSt6thread3runEv:1:1", 8)]));
     let rows = sandbox.run("memfleet report p.yaml --by caller --format csv").csv();
     assert_eq!(pick(&rows, "function bytes"), ["shop::load() 51", "(system code only) 8"]);
     let rows = sandbox.run("memfleet report p.yaml --by caller --skip ^shop:: --format csv").csv();
@@ -122,7 +110,7 @@ fn selection_chooses_rows_and_their_order() {
 
 #[test]
 fn sorting_spans_programs() {
-    let sandbox = fleet();
+    let sandbox = merged_fleet();
     let report = "memfleet report fleet.mfi --by context --format csv --sort live";
     let rows = sandbox.run(report).csv();
     assert!(rows.iter().rev().map(|row| sum([row], "live_bytes")).is_sorted());
@@ -156,7 +144,7 @@ fn weights_scale_the_fleet_and_not_the_process() {
 #[test]
 fn what_one_host_keeps_warm_is_not_cold_on_every_host() {
     let report = "memfleet report fleet.mfi --focus Mailbox::draft --by context --format csv";
-    let drafts = &fleet().run(&format!("{report} --top 1")).csv()[0];
+    let drafts = &merged_fleet().run(&format!("{report} --top 1")).csv()[0];
     assert_eq!((&*drafts["type"], &*drafts["every_host_cold_live_bytes"]), ("cold", "0"));
     assert_eq!(drafts["cold_live_bytes"], drafts["live_bytes"]);
 }
@@ -164,12 +152,15 @@ fn what_one_host_keeps_warm_is_not_cold_on_every_host() {
 #[test]
 fn an_empty_funnel_says_that_the_runs_were_too_short() {
     let report = "memfleet report fleet.mfi --memprof-ave-lifetime-cold-threshold=9000";
-    assert_reads(&fleet().run(report).succeeds().stdout, &["Nothing is cold because the longest"]);
+    assert_reads(
+        &merged_fleet().run(report).succeeds().stdout,
+        &["Nothing is cold because the longest"],
+    );
 }
 
 #[test]
 fn tables_fit_eighty_columns() {
-    let sandbox = fleet();
+    let sandbox = merged_fleet();
     for view in ["program", "site", "caller", "context"] {
         let mut report = sandbox.command("memfleet");
         report.env("COLUMNS", "80").args(["report", "fleet.mfi", "--by", view]);
@@ -180,8 +171,7 @@ fn tables_fit_eighty_columns() {
 
 #[test]
 fn names_stay_text() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("p.yaml", profile(&[(r#"=a,\"b\e[2J:1:1"#, 7)]));
+    let sandbox = Sandbox::with_file("p.yaml", profile(&[(r#"=a,\"b\e[2J:1:1"#, 7)]));
     let report = |flags| sandbox.run(&format!("memfleet report p.yaml --name \x1b[31m {flags}"));
     for flags in ["", "--by context", "--by site", "--by caller --format csv", "--format json"] {
         assert!(!report(flags).succeeds().stdout.contains('\x1b'), "{flags}");
@@ -208,7 +198,7 @@ fn symbols_are_listed_hottest_first() {
 
 #[test]
 fn the_extension_picks_the_format_and_a_failure_writes_nothing() {
-    let sandbox = fleet();
+    let sandbox = merged_fleet();
     sandbox.run("memfleet report fleet.mfi -o out.csv").succeeds();
     assert!(sandbox.read("out.csv").starts_with(b"program,runs,"));
     sandbox
@@ -222,7 +212,7 @@ fn the_extension_picks_the_format_and_a_failure_writes_nothing() {
 
 #[test]
 fn a_damaged_program_stops_a_listing_before_its_first_row() {
-    let sandbox = fleet();
+    let sandbox = merged_fleet();
     let mut index = sandbox.read("fleet.mfi");
     let in_inbox = index.windows(7).position(|name| name == b"Mailbox").unwrap();
     index[in_inbox] ^= 1;

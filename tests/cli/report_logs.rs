@@ -1,6 +1,7 @@
 //! `report --build-log` and `--format llvm`.
 
-use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, SHOP, assert_reads, pick, profile, sum};
+use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, assert_reads, pick, shop, sum};
+use crate::merged_fleet;
 use crate::support::Sandbox;
 
 fn cold_line(hash: &str, size: u64) -> String {
@@ -12,8 +13,7 @@ fn cold_line(hash: &str, size: u64) -> String {
 
 /// The build hints `make`'s cold context in two modules, and never meets `grow`.
 fn built() -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("shop.yaml", profile(&SHOP));
+    let sandbox = shop();
     sandbox
         .write("build.log", format!("[1/2] cc a.cc\n{}", cold_line(FIRST_CONTEXT, 1001).repeat(2)));
     sandbox
@@ -61,8 +61,7 @@ fn the_total_is_the_logs_even_if_the_profile_is_another() {
 
 #[test]
 fn llvm_lines_read_back_as_the_prediction() {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.run("memfleet merge dumps -b binaries -o fleet.mfi").succeeds();
+    let sandbox = merged_fleet();
     let report = |flags: &str| sandbox.run(&format!("memfleet report fleet.mfi {flags}"));
     report("--program inbox --format llvm -o inbox.log").succeeds();
     assert_eq!(report("--format llvm --top 3").succeeds().stdout.lines().count(), 3);

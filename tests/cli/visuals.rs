@@ -7,8 +7,7 @@ use crate::stacks::{hostile_profile, small_profile, wide_profile};
 use crate::support::Sandbox;
 
 fn with_index(profile: String) -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("p.yaml", profile);
+    let sandbox = Sandbox::with_file("p.yaml", profile);
     sandbox.run("memfleet merge p.yaml --name app -o p.mfi").succeeds();
     sandbox
 }

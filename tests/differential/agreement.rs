@@ -61,8 +61,7 @@ proptest! {
         // LLVM refuses a dump in which no stack has a frame.
         prop_assume!(dump.records.len() > 4);
         dump.version = dump.version.max(4);
-        let sandbox = Sandbox::empty();
-        sandbox.write("dump", dump.to_bytes());
+        let sandbox = Sandbox::with_file("dump", dump.to_bytes());
         let flag = format!("--memprof-full-schema={full_schema}");
         assert_agreement(&[sandbox.path("dump")], &repository("examples/fleet/binaries/inbox"), &flag);
     }

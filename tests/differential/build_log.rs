@@ -48,8 +48,7 @@ fn profile() -> String {
 
 /// Builds with one release of LLVM, and returns the report on its log.
 fn report_on_build(release: u32, compile_flags: &str, link_flags: &str) -> Value {
-    let sandbox = Sandbox::empty();
-    sandbox.write("main.cc", SOURCE);
+    let sandbox = Sandbox::with_file("main.cc", SOURCE);
     sandbox.write("p.yaml", profile());
     sandbox.run("memfleet merge p.yaml --memprof-version=3 -o p.memprofdata").succeeds();
     let clang = format!("clang++-{release} -O2 -flto=thin");

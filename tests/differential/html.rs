@@ -25,8 +25,7 @@ fn browse(sandbox: &Sandbox, script: &str) -> Value {
 }
 
 fn report_of(profile: String, name: &str) -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("p.yaml", profile);
+    let sandbox = Sandbox::with_file("p.yaml", profile);
     let arguments = ["report", "p.yaml", "--name", name, "--format", "html", "-o", "report.html"];
     Ran::of(sandbox.command("memfleet").args(arguments)).succeeds();
     sandbox

@@ -17,8 +17,7 @@ fn total(sandbox: &Sandbox, options: &str) -> u64 {
 }
 
 fn exported(profile: String) -> Sandbox {
-    let sandbox = Sandbox::empty();
-    sandbox.write("p.yaml", profile);
+    let sandbox = Sandbox::with_file("p.yaml", profile);
     sandbox.run("memfleet merge p.yaml --name app -o p.pb.gz").succeeds();
     sandbox
 }

@@ -145,8 +145,7 @@ fn indexed_and_yaml_profiles_and_dumps_add_up() {
 
 #[test]
 fn pgo_counters_are_never_dropped_silently() {
-    let sandbox = Sandbox::empty();
-    sandbox.write("pgo.proftext", ":ir\nmain\n1\n2\n10\n20\n");
+    let sandbox = Sandbox::with_file("pgo.proftext", ":ir\nmain\n1\n2\n10\n20\n");
     let shop = repository("crates/memprof/tests/profiles/data/shop.yaml");
     sandbox.write("shop.yaml", fs::read(shop).unwrap());
     sandbox.run("llvm-profdata-22 merge pgo.proftext -o pgo").succeeds();

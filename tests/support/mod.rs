@@ -21,13 +21,19 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
+    pub fn with_file(name: &str, bytes: impl AsRef<[u8]>) -> Self {
+        let sandbox = Self::empty();
+        sandbox.write(name, bytes);
+        sandbox
+    }
+
     /// With the example fleet: `dumps/{atlas,inbox}-host{1,2,3}.memprofraw`, which are copies, and
     /// `binaries/{atlas,inbox}`. Its runs are long enough to be cold at the default thresholds.
     pub fn with_fleet() -> Self {
         let sandbox = Self::empty();
         for entry in fs::read_dir(repository("examples/fleet/dumps")).unwrap().map(Result::unwrap) {
-            sandbox
-                .write(Path::new("dumps").join(entry.file_name()), fs::read(entry.path()).unwrap());
+            let name = Path::new("dumps").join(entry.file_name());
+            sandbox.write(name, fs::read(entry.path()).unwrap());
         }
         let binaries = repository("examples/fleet/binaries");
         std::os::unix::fs::symlink(binaries, sandbox.path("binaries")).unwrap();
