@@ -162,15 +162,9 @@ fn phases(criterion: &mut Criterion) {
     }
 }
 
-fn brief() -> Criterion {
-    Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(500))
-        .measurement_time(Duration::from_secs(2))
-}
-
 fn main() {
-    let mut criterion = brief().configure_from_args();
+    let brief = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
+    let mut criterion = brief.measurement_time(Duration::from_secs(2)).configure_from_args();
     phases(&mut criterion);
     criterion.final_summary();
 }

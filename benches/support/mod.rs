@@ -49,7 +49,7 @@ pub fn hash(files: &[PathBuf]) -> Result<u128> {
         let mapped = map(file)?;
         let hash_chunk = |chunk: &[u8]| {
             mapped.populate(chunk);
-            Digest::of_file(chunk).0
+            Digest::of(chunk).0
         };
         Ok(mapped.par_chunks(HASH_CHUNK).map(hash_chunk).reduce(|| 0, u128::wrapping_add))
     };

@@ -94,8 +94,9 @@ proptest! {
             }
         }
         let index = merge(&inputs);
-        let shards = Index::open(&index).map(|it| it.load(it.find("inbox").unwrap()).unwrap().shards().len());
-        prop_assert!(shards.unwrap() > 1 && contexts(&index) == expected);
+        let opened = Index::open(&index).unwrap();
+        prop_assert!(opened.load(opened.find("inbox").unwrap()).unwrap().shards().len() > 1);
+        prop_assert!(contexts(&index) == expected);
     }
 
     #[test]
@@ -177,19 +178,23 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(3))]
+    #![proptest_config(seeded(2))]
 
-    /// A batch has at most 1,024 files, so the whole takes three, and each half takes one.
+    /// A batch has at most 1,024 files, so the whole takes three and each half takes one. A half
+    /// also has more than the eight shards that one thread reads of an index at a time.
     #[test]
-    fn batches_of_files_change_no_byte(runs in vec((0..7990usize, 1..99u64), 1100), threads in 1..5usize) {
-        let (sandbox, all) = (Sandbox::empty(), many_contexts(8000));
+    fn batches_change_no_byte(runs in vec((0..99_000usize, 1..99u64), 1100), threads in 1..5usize) {
+        let (sandbox, all) = (Sandbox::empty(), many_contexts(100_000));
         let run = |(host, (first, weight))| {
-            let mut dump = window(&all, first..first + 10);
+            let mut dump = window(&all, first..first + 90);
             dump.relocate(host << 12);
             (dump, weight)
         };
         let inputs = save(&sandbox, &Vec::from_iter((0u64..).zip(runs).map(run)));
-        let halves = [("a", 0), ("b", 550)].map(|(name, at)| write(&sandbox, name, &merge(&inputs[at..][..550])));
-        prop_assert!(try_merge(&[&inputs[..], &inputs].concat(), threads).unwrap().0 == merge(&halves));
+        let half = |at: usize| write(&sandbox, &format!("{at}.mfi"), &merge(&inputs[at..][..550]));
+        let (expected, _) = try_merge(&[half(0), half(550)], 1).unwrap();
+        let first = sandbox.read("0.mfi");
+        prop_assert!(Index::open(&first).unwrap().load(0).unwrap().shards().len() > 8);
+        prop_assert!(try_merge(&[&inputs[..], &inputs].concat(), threads).unwrap().0 == expected);
     }
 }

@@ -151,7 +151,7 @@ impl<R: Read> Read for Unzstd<R> {
         };
         let count = self.decoder.read(buffer).map_err(broken)?;
         self.read += count as u64;
-        // The limit applies to the input consumed so far, so a bomb is refused early at any length.
+        // The limit applies to the input consumed so far, so even a long bomb fails early.
         let consumed = self.compressed_size - self.decoder.get_ref().get_ref().limit();
         check_expansion(consumed, self.read).map(|()| count)
     }

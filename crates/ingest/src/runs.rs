@@ -53,8 +53,8 @@ impl<'a> RawRun<'a> {
 
     /// The hash of the first dump, and a hash of all of them. The first may be `known` already.
     pub fn digests(&self, known: Option<Digest>) -> (Digest, Digest) {
-        let first = known.unwrap_or_else(|| Digest::of_file(self.first().bytes));
-        let later = self.dumps[1..].iter().map(|(_, dump)| Digest::of_file(dump.bytes));
+        let first = known.unwrap_or_else(|| Digest::of(self.first().bytes));
+        let later = self.dumps[1..].iter().map(|(_, dump)| Digest::of(dump.bytes));
         let digests: Vec<_> = [first].into_iter().chain(later).map(|digest| digest.0).collect();
         (first, Digest::of(bytemuck::cast_slice(&digests)))
     }

@@ -1,4 +1,5 @@
-//! Asks for memory before it is needed. Most of a merge would otherwise be spent waiting for it.
+//! Asks for memory before it is needed, through `prefetch-index`, since `std` has no safe way to.
+//! Without it, merging the corpus's 16 dumps of `rules` takes over twice the CPU time.
 
 const CACHE_LINE: usize = 64;
 

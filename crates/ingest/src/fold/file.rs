@@ -34,7 +34,7 @@ impl OpenFile {
         let contents = Mapped::decompressed(path)?;
         let first_dump = Dump::parse(&contents).ok().map(|dump| {
             contents.populate(dump.bytes);
-            Digest::of_file(dump.bytes)
+            Digest::of(dump.bytes)
         });
         Ok(Self { contents, first_dump })
     }

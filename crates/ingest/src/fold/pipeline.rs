@@ -37,13 +37,15 @@ pub struct DumpFile {
 
 pub(super) type Opened<'f> = (&'f DumpFile, Result<OpenFile, InputError>);
 
+/// Delivers the files of a batch as they are opened, each with its position.
+type Delivery<'f> = Receiver<(usize, Opened<'f>)>;
+
 pub(super) struct Pipeline<'s, 'f> {
     scope: &'s Scope<'f>,
     /// The files of the next batch, and those after it.
     pub upcoming: &'f [DumpFile],
     later: &'f [DumpFile],
-    /// Delivers the next batch's files, each with its position, once they are being opened.
-    receiver: Option<Receiver<(usize, Opened<'f>)>>,
+    receiver: Option<Delivery<'f>>,
 }
 
 impl<'s, 'f> Pipeline<'s, 'f> {
@@ -56,7 +58,7 @@ impl<'s, 'f> Pipeline<'s, 'f> {
         self.receiver = Some(self.spawn(OpenFile::prepare));
     }
 
-    /// Waits for the next batch, which is empty at the end.
+    /// Waits for the next batch, and opens it first unless it was read ahead.
     pub fn next_batch(&mut self) -> Vec<Opened<'f>> {
         let receiver = self.receiver.take().unwrap_or_else(|| self.spawn(OpenFile::open));
         // This may be the pool's only thread, so it blocks only when every task has been taken.
@@ -67,10 +69,7 @@ impl<'s, 'f> Pipeline<'s, 'f> {
         batch.into_iter().map(|(_, opened)| opened).collect()
     }
 
-    fn spawn(
-        &self,
-        open: fn(&Path) -> Result<OpenFile, InputError>,
-    ) -> Receiver<(usize, Opened<'f>)> {
+    fn spawn(&self, open: fn(&Path) -> Result<OpenFile, InputError>) -> Delivery<'f> {
         let (sender, receiver) = bounded(self.upcoming.len());
         for (position, file) in self.upcoming.iter().enumerate() {
             let sender = sender.clone();

@@ -59,7 +59,7 @@ impl<'a> ReadDump<'a> {
         let space = modules.address_space(&dump)?;
         let records = dump.records()?;
         let chunks = (0..records.left().div_ceil(CHUNK_RECORDS)).into_par_iter();
-        // Records vary in length, so threads find their bounds in turn, and then hash them in parallel.
+        // Records vary in length, so threads parse them in turn, and then hash them in parallel.
         let records = Mutex::new(records);
         let chunks =
             chunks.map(|_| RecordChunk::new(&take_chunk(&records)?, dump.bytes, &space, table));
@@ -113,12 +113,8 @@ impl<'a> RecordChunk<'a> {
         let mut chunk = Self { hits, misses: Vec::new(), first_allocation: u32::MAX, clock: 0 };
         for (&RawRecord { mib, mib_offset, pcs, .. }, &key) in records.iter().zip(&keys) {
             let stack = table.get(key).unwrap_or_else(|| {
-                chunk.misses.push(MissedStack {
-                    key,
-                    hit: chunk.hits.len() as u32,
-                    stack: u32::MAX,
-                    pcs,
-                });
+                let hit = chunk.hits.len() as u32;
+                chunk.misses.push(MissedStack { key, hit, stack: u32::MAX, pcs });
                 u32::MAX
             });
             let bytes = mib.get(Field::TotalSize);

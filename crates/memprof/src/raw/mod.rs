@@ -27,7 +27,7 @@ pub const MAX_STACK_DEPTH: usize = 4096;
 pub const MAX_SEGMENTS: usize = 32_768;
 
 /// The most bytes that a dump may have before its stacks: enough for fourteen million MIBs.
-pub const MAX_MIB_BYTES: u64 = 2 << 30;
+const MAX_MIB_BYTES: u64 = 2 << 30;
 
 const HEADER_LEN: usize = 48;
 const SEGMENT_LEN: usize = 64;

@@ -8,7 +8,7 @@ use memfleet_memprof::{Guid, Location};
 use memfleet_model::{CallId, CallTraits, NamedFrame};
 
 use crate::format::convert::Stores;
-use crate::format::stored::{StoredCall, StoredLocation};
+use crate::format::stored::{Head, StoredCall, StoredDataAccess, StoredLocation};
 use crate::ids::{FrameId, LocationId};
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub(super) struct CallTable {
 
 type SourceLine = (Arc<str>, u32);
 
+#[derive(Default)]
 struct CallInfo {
     frames: Arc<[FrameId]>,
     traits: CallTraits,
@@ -65,11 +66,7 @@ impl CallTable {
         self.call_ids.get(frames).copied().unwrap_or_else(|| {
             let (id, frames) = (CallId(self.calls.len() as u32), Arc::<[_]>::from(frames));
             self.call_ids.insert(frames.clone(), id);
-            self.calls.push(CallInfo {
-                frames,
-                traits: CallTraits::empty(),
-                callees: BTreeMap::new(),
-            });
+            self.calls.push(CallInfo { frames, ..CallInfo::default() });
             id
         })
     }
@@ -98,11 +95,8 @@ impl CallTable {
         CallOrder { new_ids: inverse(&calls), locations, calls, frames }
     }
 
-    /// Makes the strings, locations and calls of an index's head.
-    pub fn to_stored(
-        &self,
-        order: &CallOrder,
-    ) -> (Vec<String>, Vec<StoredLocation>, Vec<StoredCall>) {
+    /// Makes an index's head, which lists no shards yet.
+    pub fn to_head(&self, order: &CallOrder, data_access: StoredDataAccess) -> Head {
         let files = self.locations.iter().filter_map(|(_, line)| Some(&*line.as_ref()?.0));
         let mut string_ids: HashMap<&str, u32> =
             self.names.values().map(|name| &**name).chain(files).chain([""]).zip(0..).collect();
@@ -130,7 +124,8 @@ impl CallTable {
         };
         let locations = order.locations.iter().map(location).collect();
         let calls = order.calls.iter().map(call).collect();
-        (strings.into_iter().map(String::from).collect(), locations, calls)
+        let strings = strings.into_iter().map(String::from).collect();
+        Head { strings, locations, calls, data_access, shards: Vec::new() }
     }
 }
 

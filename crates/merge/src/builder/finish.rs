@@ -13,7 +13,7 @@ use crate::format::columns::store_row;
 use crate::format::container::Sealed;
 use crate::format::convert::Stores;
 use crate::format::packed::Packed;
-use crate::format::stored::{Head, NO_PARENT, SHARD_CONTEXTS, Section, StoredRun, StoredShard};
+use crate::format::stored::{NO_PARENT, SHARD_CONTEXTS, Section, StoredRun, StoredShard};
 use crate::summary::ProgramSummary;
 use crate::tally::Tally;
 
@@ -32,16 +32,17 @@ impl ProgramBuilder {
         let renumber = |step: Step| {
             u32::store(Step::new(CallId(numbers.new_ids[step.call().0 as usize]), step.gap()))
         };
-        let (contexts, (strings, locations, calls)) = rayon::join(
+        let data_access = std::mem::take(&mut self.data_access);
+        let (contexts, mut head) = rayon::join(
             || order::sort(&stacks, 2 * self.calls.len(), renumber),
-            || self.calls.to_stored(&numbers),
+            || self.calls.to_head(&numbers, Stores::store(data_access)),
         );
 
-        let (mut shards, mut bytes) = (Vec::new(), 0u128);
+        let mut bytes = 0u128;
         let mut flush = |wave: Vec<(Sealed, u128)>| {
             wave.into_iter().try_for_each(|(shard, its_bytes)| {
                 bytes = bytes.saturating_add(its_bytes);
-                write(shard).map(|section| shards.push(section))
+                write(shard).map(|section| head.shards.push(section))
             })
         };
         let mut built = Vec::new();
@@ -62,8 +63,6 @@ impl ProgramBuilder {
             ..ProgramSummary::of_runs(&self.runs)
         };
         let runs = write(Sealed::new(&Vec::<StoredRun>::store(self.runs), 0))?;
-        let data_access = Stores::store(self.data_access);
-        let head = Head { strings, locations, calls, data_access, shards };
         Ok((summary, runs, write(Sealed::new(&head, 0))?))
     }
 
@@ -96,9 +95,7 @@ fn trie(stacks: &[&[Step]], renumber: impl Fn(Step) -> u32) -> (Vec<[u32; 2]>, V
     let mut previous: &[Step] = &[];
     let mut path = vec![NO_PARENT];
     for (number, stack) in stacks.iter().enumerate() {
-        if let Some(ahead) = stacks.get(number + LOOKAHEAD) {
-            prefetch_all(ahead);
-        }
+        stacks.get(number + LOOKAHEAD).inspect(|ahead| prefetch_all(ahead));
         let outer_pairs = stack.iter().rev().zip(previous.iter().rev());
         let shared = outer_pairs.take_while(|(step, other)| step == other).count();
         path.truncate(1 + shared);

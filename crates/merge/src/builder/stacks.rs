@@ -156,7 +156,7 @@ impl ContextTable {
     }
 }
 
-/// Whether `stack` should replace `kept`, which has the same locations but may be inlined differently.
+/// Whether `stack` should replace `kept`, which has the same locations but maybe other inlining.
 /// The greater sequence of inline flags wins, then the lesser sequence of gaps, in any input order.
 #[inline]
 fn beats(stack: &[Step], kept: &[Step], calls: &CallTable) -> bool {

@@ -91,7 +91,7 @@ impl Sealed {
     {
         let bytes = rkyv::api::high::to_bytes_in(value, Vec::with_capacity(capacity))
             .expect("serializing into memory cannot fail");
-        Self { checksum: Digest::of_file(&bytes).0, bytes }
+        Self { checksum: Digest::of(&bytes).0, bytes }
     }
 }
 
@@ -104,7 +104,7 @@ impl Section {
     {
         self.slice(bytes)
             // A fuzzer cannot guess checksums, and has to reach the checks behind them.
-            .filter(|bytes| cfg!(fuzzing) || Digest::of_file(bytes).0 == self.checksum)
+            .filter(|bytes| cfg!(fuzzing) || Digest::of(bytes).0 == self.checksum)
             .and_then(|bytes| rkyv::access::<T, Failure>(bytes).ok())
             .ok_or(IndexError::Damaged(name))
     }

@@ -242,8 +242,8 @@ impl SnapshotPair {
         self.later.longest - self.earlier.longest >= (0.875 * self.interval() - 2.0).max(1.0)
     }
 
-    /// At a steady rate with lifetime L, a record has the blocks born during `interval + L`. The first
-    /// L's are repeats, and the dump cuts the last L's at half their lifetime, which lets us solve for L.
+    /// At a steady rate with lifetime L, a record has the blocks born during `interval + L`. Those
+    /// born in the first L are repeats, and those born in the last L have lived L / 2 on average.
     fn queue_length(&self) -> f64 {
         let interval = self.interval();
         let mean = self.later.total_lifetime / self.later.blocks.max(1.0);
