@@ -67,6 +67,7 @@ def test_conflicts_are_refused_in_every_failure_mode(night, arguments, message):
         ("dumps -b absent", 1, "cannot take binaries from"),
         ("dumps --memfleet=./absent", 1, "a worker cannot find"),
         ("dumps --program-map=hook", 1, "{root}/hook:1:1: "),
+        ("dumps --fail-on-skipped=101", 2, "expected a number from 0 to 100"),
         ("dumps --memprof-version=9", 2, "--memprof-version"),
     ],
 )

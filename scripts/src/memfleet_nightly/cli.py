@@ -83,7 +83,7 @@ def _add_merge_arguments(add: Callable[..., object]) -> None:
     repeated("-f", "--input-files", metavar="FILE", help="has PATH or WEIGHT,PATH on each line")
     repeated("--weighted-input", metavar="WEIGHT,PATH", help="counts WEIGHT times")
     add("--debuginfod", action="store_true", help="ask the workers' DEBUGINFOD_URLS for binaries")
-    add("--name", type=_name, help="the program that all dumps and LLVM profiles belong to")
+    add("--name", help="the program that all dumps and LLVM profiles belong to")
     add("--program-map", metavar="FILE", help="has a build id and a program name on each line")
     add(
         "--failure-mode",
@@ -91,8 +91,8 @@ def _add_merge_arguments(add: Callable[..., object]) -> None:
         default=Options.failure_mode,
         help="fail if any input is bad (the default), or only if all are",
     )
-    add("--fail-on-skipped", metavar="PERCENT", type=_percent, help="a gate on bad inputs")
-    add("--fail-on-unattributed", metavar="PERCENT", type=_percent, help="a gate on lost bytes")
+    add("--fail-on-skipped", metavar="PERCENT", help="a gate on bad inputs")
+    add("--fail-on-unattributed", metavar="PERCENT", help="a gate on lost bytes")
 
 
 def _add_cluster_arguments(add: Callable[..., object]) -> None:
@@ -125,19 +125,6 @@ def _size(text: str) -> int:
         if text[:1].isdigit() and (size := parse_bytes(text)) > 0:
             return size
     raise argparse.ArgumentTypeError("expected a size, such as 500MB")
-
-
-def _percent(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= (number := float(text.removesuffix("%"))) <= 100:
-            return number
-    raise argparse.ArgumentTypeError("expected a number from 0 to 100")
-
-
-def _name(text: str) -> str:
-    if not text:
-        raise argparse.ArgumentTypeError("expected a name")
-    return text
 
 
 def _command(text: str) -> str:

@@ -8,10 +8,10 @@ outputs, so a task that outlives its job cannot replace one.
 import json
 import logging
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeVar
 
 from distributed import Client, wait
@@ -96,7 +96,8 @@ class _Job:
 
     def run(self) -> None:
         timing = self.summary.timing
-        self.call(partial(merge.check_options, self.context, self.options.memprof_flags))
+        gates = self.options.gate("skipped") + self.options.gate("unattributed")
+        self.call(partial(merge.check_options, self.context, [*self.options.memprof_flags, *gates]))
         with timing("binaries"):
             catalog = self.catalog()
         with timing("scan"):
@@ -143,7 +144,7 @@ class _Job:
         entries = Search(self.context, self.call).entries(list(map(Input, self.options.binaries)))
         entries = [entry for entry in entries if not entry.passed_over]
         parts = batches(list({it.file for it in entries}), lambda file: file, limit=None)
-        found = zip(_flat(parts), _flat(self.map(identify_files, parts)), strict=True)
+        found = zip(chain(*parts), chain(*self.map(identify_files, parts)), strict=True)
         return Catalog(entries, dict(found))
 
     def scan(self) -> None:
@@ -156,7 +157,7 @@ class _Job:
         parts = batches(unread, lambda number: files[number].entry.file, self.options.shard_size)
         log.info("Scanning %s in %s", counted(len(unread), "file"), counted(len(parts), "task"))
         scanned = self.map(scan_files, [[files[n].entry for n in part] for part in parts])
-        for number, file in zip(_flat(parts), _flat(scanned), strict=True):
+        for number, file in zip(chain(*parts), chain(*scanned), strict=True):
             files[number] = file
 
     def why_own_output(self, entry: Entry) -> tuple[str, str] | None:
@@ -209,7 +210,7 @@ class _Job:
             self.summary.shards += 1
             self.summary.reused_shards += merged.reused
             for file, fate in zip(files, merged.fates, strict=True):
-                file.fate, file.code, file.cause = fate
+                file.fate, file.code, file.cause = fate["fate"], fate.get("code"), fate["cause"]
             for note in merged.notes:
                 log.warning("%s", note)
         return [merged.partial for merged in results if merged.partial]
@@ -222,9 +223,7 @@ class _Job:
 
     def check_inputs(self) -> JobError | None:
         """Sums the inputs of all shards, and returns the failure that their fates call for."""
-        limit = self.options.fail_on_skipped
-        flags = [f"--failure-mode={self.options.failure_mode}"]
-        flags += [f"--fail-on-skipped={limit}"] * (limit is not None)
+        flags = [f"--failure-mode={self.options.failure_mode}", *self.options.gate("skipped")]
         stored = self.context.work.place / uuid.uuid4().hex
         stored.write(json.dumps(self.summary.as_json()).encode())
         totals, failure = self.call(partial(merge.check, self.context, stored, flags))
@@ -253,7 +252,7 @@ class _Job:
         return partials
 
     def finish(self, partials: list[Blob]) -> Finished:
-        flags, gate = self.options.memprof_flags, self.options.fail_on_unattributed
+        flags, gate = list(self.options.memprof_flags), self.options.gate("unattributed")
         key = uuid.uuid4().hex
         finished = self.call(partial(merge.finish, self.context, key, partials, flags, gate))
         self.summary.last_merge = finished.summary
@@ -283,11 +282,7 @@ def _shard(files: list[Scanned], binaries: Binaries, name: str | None = None) ->
 
 def _may_lack_binaries(files: list[Scanned], merged: Merged, catalog: Catalog) -> bool:
     fates = zip(files, merged.fates, strict=True)
-    skipped = (file for file, (fate, *_) in fates if fate == "skipped")
+    skipped = (file for file, it in fates if it["fate"] == "skipped")
     return merged.lacks_split_dwarf or any(
         all(build in catalog for build in file.executables) for file in skipped
     )
-
-
-def _flat(parts: Sequence[Sequence[T]]) -> Iterator[T]:
-    return (item for part in parts for item in part)

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, replace
 
 from .binaries import Binaries
 from .errors import GateError, JobError, UsageError
-from .scan import Fate
 from .storage import Place, concurrently
 from .tool import Context, Entry, Json, Scratch, scratch
 from .work import Blob
@@ -16,7 +15,7 @@ PROFILES = "profiles"
 
 _PARTIAL = "partial.mfi.zst"
 _SUMMARY = "summary.json"
-_PROFILE_ONLY_FLAGS = ("memprof-version", "memprof-full-schema")
+_EXPORT_FLAGS = ("memprof-version", "memprof-full-schema")
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,8 @@ class Merged:
 
     partial: Blob | None
     """None if no input was good."""
-    fates: list[tuple[Fate, str | None, str | None]]
-    """Each entry's fate, with the code and the cause."""
+    fates: list[Json]
+    """What memfleet's summary says of each entry."""
     lacks_split_dwarf: bool = False
     notes: list[str] = field(default_factory=list)
     reused: bool = False
@@ -61,7 +60,7 @@ def merge_shard(context: Context, key: str, shard: Shard) -> Merged:
     with scratch(context) as place:
         merged = _merge_shard(place, key, shard)
     # An input may be bad only for the moment, as when a server does not answer.
-    if all(fate in ("merged", "duplicate") for fate, *_ in merged.fates):
+    if all(it["fate"] in ("merged", "duplicate") for it in merged.fates):
         context.work.remember(key, asdict(merged))
     return merged
 
@@ -69,7 +68,7 @@ def merge_shard(context: Context, key: str, shard: Shard) -> Merged:
 def _merge_shard(place: Scratch, key: str, shard: Shard) -> Merged:
     inputs, unfetched = place.bring_inputs(shard.entries)
     if not inputs:
-        return Merged(None, _fates(unfetched))
+        return Merged(None, list(unfetched.values()))
     arguments = [*inputs, *shard.binaries.bring(place), *place.naming(shard.name)]
     arguments += ["--debuginfod"] * place.context.debuginfod
     # The failure mode applies to the job as a whole, once every bad input is known.
@@ -85,17 +84,14 @@ def _merge_shard(place: Scratch, key: str, shard: Shard) -> Merged:
     else:
         partial = place.context.work.store(key, place.directory / _PARTIAL)
     summary = place.read_json(_SUMMARY)
+    fates = place.by_number(summary["inputs"]) | unfetched
     modules = (module for program in summary["programs"] for module in program["modules"])
     return Merged(
         partial,
-        fates=_fates(place.by_number(summary["inputs"]) | unfetched),
+        fates=[fates[number] for number in range(len(shard.entries))],
         lacks_split_dwarf=any(module["code"] == "missing_dwo" for module in modules),
         notes=[line for line in said if line.startswith("note: ")],
     )
-
-
-def _fates(inputs: dict[int, Json]) -> list[tuple[Fate, str | None, str | None]]:
-    return [(it["fate"], it.get("code"), it["cause"]) for _, it in sorted(inputs.items())]
 
 
 def check(context: Context, summary: Place, flags: Sequence[str]) -> tuple[Json, JobError | None]:
@@ -121,22 +117,19 @@ def reduce(context: Context, key: str, partials: Sequence[Blob]) -> Blob:
 
 
 def finish(
-    context: Context,
-    key: str,
-    partials: Sequence[Blob],
-    memprof_flags: Sequence[str],
-    fail_on_unattributed: float | None,
+    context: Context, key: str, partials: list[Blob], memprof_flags: list[str], gate: list[str]
 ) -> Finished:
     """A task: writes the index, the profiles and the report. Nothing else runs, so on all cores."""
-    gate = [f"--fail-on-unattributed={fail_on_unattributed}"] * (fail_on_unattributed is not None)
     with scratch(replace(context, num_threads=0)) as place:
         merging = ("merge", f"--output={INDEX}", f"--summary={_SUMMARY}", *gate)
         try:
             place.run(*merging, *_bring(place, partials))
         except GateError:
             return Finished(place.read_json(_SUMMARY))
-        said = place.run(*_exporting(memprof_flags))
-        said += place.run(*_reporting(memprof_flags))
+        each = f"--output={PROFILES}/{{program}}.memprofdata"
+        said = place.run("export", INDEX, each, *memprof_flags)
+        thresholds = [it for it in memprof_flags if not it.lstrip("-").startswith(_EXPORT_FLAGS)]
+        said += place.run("report", INDEX, "--format=html", f"--output={REPORT}", *thresholds)
         profiles = sorted(f"{PROFILES}/{it.name}" for it in (place.directory / PROFILES).iterdir())
         names = [*profiles, REPORT, INDEX]
 
@@ -147,26 +140,17 @@ def finish(
         return Finished(place.read_json(_SUMMARY), outputs, said)
 
 
-def check_options(context: Context, memprof_flags: Sequence[str]) -> None:
+def check_options(context: Context, flags: Sequence[str]) -> None:
     """A task: has memfleet refuse at once what it would refuse only at the end of the night."""
     with scratch(context) as place:
         place.scan(*place.naming())
-        # With sound flags, it fails only for want of the index.
+        # With sound flags, it fails only for want of an input.
         try:
-            place.run(*_exporting(memprof_flags))
+            place.run("merge", "nothing", f"--output={INDEX}", *flags)
         except UsageError:
             raise
         except JobError:
             pass
-
-
-def _exporting(flags: Sequence[str]) -> list[str]:
-    return ["export", INDEX, f"--output={PROFILES}/{{program}}.memprofdata", *flags]
-
-
-def _reporting(flags: Sequence[str]) -> list[str]:
-    thresholds = [it for it in flags if not it.lstrip("-").startswith(_PROFILE_ONLY_FLAGS)]
-    return ["report", INDEX, "--format=html", f"--output={REPORT}", *thresholds]
 
 
 def _bring(place: Scratch, partials: Sequence[Blob]) -> list[str]:

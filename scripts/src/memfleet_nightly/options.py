@@ -26,8 +26,8 @@ class Options:
     name: str | None = None
     program_map: str | None = None
     failure_mode: Literal["any", "all", "warn"] = "any"
-    fail_on_skipped: float | None = None
-    fail_on_unattributed: float | None = None
+    fail_on_skipped: float | str | None = None
+    fail_on_unattributed: float | str | None = None
     memprof_flags: Sequence[str] = ()
     """LLVM's thresholds and the profile's version, each as one `--memprof-NAME=VALUE`."""
     memfleet: str = "memfleet"
@@ -35,3 +35,8 @@ class Options:
     shard_size: int = 10**9
     fan_in: int = 16
     retries: int = 2
+
+    def gate(self, name: str) -> list[str]:
+        """The flag `--fail-on-NAME` if it is set. Its value is for memfleet to check."""
+        limit = getattr(self, f"fail_on_{name}")
+        return [] if limit is None else [f"--fail-on-{name}={limit}"]

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from .tool import Context, Entry, Json, scratch, unreadable
@@ -82,20 +82,10 @@ def _parse(entry: Entry, found: Json) -> Scanned:
         cause=found.get("cause"),
         kind=_shared(kind),
         size=found.get("bytes", 0),
-        runs=tuple(
-            Run(
-                run["id"],
-                run["content"],
-                run["weight"],
-                _shared(run["program"]),
-                _shared(run["build"]),
-                run["size"],
-            )
-            for run in runs
-        ),
+        runs=tuple(Run(*(_shared(run[it.name]) for it in fields(Run))) for run in runs),
         modules=tuple(map(sys.intern, sorted(modules))),
     )
 
 
-def _shared(text: Any) -> Any:
-    return text and sys.intern(text)
+def _shared(value: Any) -> Any:
+    return sys.intern(value) if isinstance(value, str) else value

@@ -137,16 +137,13 @@ class File:
         try:
             if place.is_local:
                 status = os.stat(place.path)
-                return cls.of_status(place, status) if stat.S_ISREG(status.st_mode) else None
+                # Copying tools restore the time of writing, but not that of change.
+                version = f"{status.st_mtime_ns} {status.st_ctime_ns}"
+                return cls(place, status.st_size, version) if stat.S_ISREG(status.st_mode) else None
             info = place.filesystem.info(place.path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         return cls.of_info(place, info) if info["type"] == "file" else None
-
-    @classmethod
-    def of_status(cls, place: Place, status: os.stat_result) -> "File":
-        """A local file. Copying tools restore the time of writing, but not that of change."""
-        return cls(place, status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}")
 
     @classmethod
     def of_info(cls, place: Place, info: Mapping[str, Any]) -> "File":

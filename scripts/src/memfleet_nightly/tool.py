@@ -145,7 +145,7 @@ class Scratch:
     def naming(self, name: str | None = None) -> list[str]:
         """The arguments that name programs."""
         name = name or self.context.name
-        arguments = [f"--name={name}"] if name else []
+        arguments = [] if name is None else [f"--name={name}"]
         if self.context.program_map is not None:
             path = self.write("names", 0, *self.context.program_map)
             arguments.append(f"--program-map={path}")

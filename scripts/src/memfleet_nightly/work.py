@@ -22,8 +22,6 @@ from .storage import Place
 _NAME = ".memfleet-nightly-work.tmp"
 _LOCK = ".memfleet-nightly.tmp"
 
-_CHUNK = 8 << 20
-
 
 @dataclass(frozen=True, slots=True)
 class Blob:
@@ -31,7 +29,6 @@ class Blob:
 
     key: str
     sha256: str
-    size: int
 
 
 class Work:
@@ -65,7 +62,7 @@ class Work:
 
     def store(self, key: str, source: Path) -> Blob:
         """Uploads a file."""
-        blob = Blob(key, _sha256_at(Place.of(str(source))), source.stat().st_size)
+        blob = Blob(key, _sha256_at(Place.of(str(source))))
         if self.place.is_local:
             # A task that Dask gave up for lost must not truncate the file that its successor wrote.
             unfinished = self.place / f"{key}.{uuid.uuid4().hex}"
@@ -124,8 +121,5 @@ def _sha256(content: bytes) -> str:
 
 
 def _sha256_at(place: Place) -> str:
-    digest = hashlib.sha256()
     with place.filesystem.open(place.path, "rb") as file:
-        while chunk := file.read(_CHUNK):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()
