@@ -18,7 +18,7 @@ fn a_context_is_shown_with_its_counters_trie_and_clones() {
         "Type cold Hint cold Reason cloned",
         "Decided at #1, main",
         "1,001 bytes in 1 block",
-        "1000.000 s on average, which meets the cold threshold of 200 s",
+        "300.000 s on average, which meets the cold threshold of 200 s",
         "clones in all function 1 make(int)",
         "0 mixed 3 4.2 kB 1.0 kB 1.0 kB make(int) ├ 1 notcold 1 3.0 kB",
         "1 decides cold 1 1.0 kB",

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::hinting::{assert_predicts, samples, write_program};
 use crate::hinting_cases::CASES;
+use crate::stacks::profile;
 use crate::support::Sandbox;
 
 #[test]
@@ -73,29 +74,9 @@ fn small_cold_contexts_can_be_left_out_of_lists_and_stay_in_totals() {
 
 #[test]
 fn a_very_deep_stack_is_cloned_without_running_out_of_ours() {
-    let sandbox = Sandbox::empty();
-    let frame = |function: usize, line| {
-        format!("{{ Function: f{function}, LineOffset: {line}, Column: 1, IsInlineFrame: false }}")
-    };
-    let depth = 20_000;
-    let shared = (0..depth).map(|function| frame(function, 1)).collect::<Vec<_>>().join(", ");
-    let context = |line, lifetime| {
-        let counters = format!("AllocCount: 1, TotalSize: 9, TotalLifetime: {lifetime}");
-        format!(
-            "{{ Callstack: [ {shared}, {} ], MemInfoBlock: {{ {counters} }} }}",
-            frame(depth, line)
-        )
-    };
-    let mut yaml = format!(
-        "---\nHeapProfileRecords:\n  - {{ GUID: f0, AllocSites: [ {}, {} ] }}\n",
-        context(1, 1_000_000),
-        context(2, 1)
-    );
-    for function in 1..=depth {
-        let sites = [1, 2].map(|line| format!("{{ Frames: [ {} ] }}", frame(function, line)));
-        yaml += &format!("  - {{ GUID: f{function}, CallSites: [ {} ] }}\n", sites.join(", "));
-    }
-    sandbox.write("deep.yaml", yaml);
+    let shared: String = (0..20_000).map(|function| format!("f{function}:1:1 ")).collect();
+    let [cold, not_cold] = [1, 2].map(|line| format!("{shared}f20000:{line}:1"));
+    let sandbox = Sandbox::with_file("deep.yaml", profile(&[(&cold, 9), (&not_cold, 8)]));
     let rows = sandbox.run("memfleet report deep.yaml --format csv").csv();
     assert_eq!((&*rows[0]["hinted_cold_bytes"], &*rows[0]["clones"]), ("9", "20000"));
 }

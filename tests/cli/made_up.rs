@@ -1,8 +1,8 @@
 //! Small YAML profiles whose every figure is known.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
+pub use crate::stacks::profile;
 use crate::support::Sandbox;
 
 /// A row of CSV, by column.
@@ -19,39 +19,6 @@ pub const SHOP: [(&str, u64); 4] = [
     ("_Z4makei:0:32 main:3:3", 3000),
     ("_ZNSt6vectorIiE4growEv:1:1 _ZN4shop4loadEv:2:5 main:4:3", 51),
 ];
-
-/// A profile of stacks, written `function:line:column` from the innermost frame, and their sizes.
-/// Odd sizes are cold.
-pub fn profile(contexts: &[(&str, u64)]) -> String {
-    let mut records = BTreeMap::<&str, [String; 2]>::new();
-    for &(stack, size) in contexts {
-        let frames: Vec<_> = stack.split(' ').map(frame).collect();
-        let texts: Vec<_> = frames.iter().map(|(_, text)| text.as_str()).collect();
-        let (stack, lifetime) = (texts.join(", "), size % 2 * 1_000_000);
-        let counters = format!(
-            "AllocCount: 1, TotalSize: {size}, TotalLifetime: {lifetime}, TotalLifetimeAccessDensity: 1"
-        );
-        let sites = &mut records.entry(frames[0].0).or_default()[0];
-        write!(sites, "{{ Callstack: [{stack}], MemInfoBlock: {{ {counters} }} }}, ").unwrap();
-        for (function, text) in &frames[1..] {
-            write!(records.entry(function).or_default()[1], "{{ Frames: [{text}] }}, ").unwrap();
-        }
-    }
-    let mut yaml = String::from("HeapProfileRecords:\n");
-    for (function, [allocations, calls]) in records {
-        writeln!(yaml, "  - GUID: \"{function}\"").unwrap();
-        writeln!(yaml, "    AllocSites: [{allocations}]\n    CallSites: [{calls}]").unwrap();
-    }
-    yaml
-}
-
-fn frame(text: &str) -> (&str, String) {
-    let [function, line, column] = text.split(':').collect::<Vec<_>>()[..] else {
-        panic!("{text} is not function:line:column");
-    };
-    let fields = format!("LineOffset: {line}, Column: {column}, IsInlineFrame: false");
-    (function, format!("{{ Function: \"{function}\", {fields} }}"))
-}
 
 /// Some columns of each row, joined by spaces.
 pub fn pick(rows: &[Row], columns: &str) -> Vec<String> {

@@ -1,15 +1,5 @@
 //! The command line and the library, on the example fleet. These tests need only Rust.
 
-#[path = "../support/hinting.rs"]
-mod hinting;
-#[path = "../support/hinting_cases.rs"]
-mod hinting_cases;
-#[path = "../support/runs.rs"]
-mod runs;
-#[path = "../support/shell.rs"]
-mod shell;
-#[path = "../support/stacks.rs"]
-mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -29,6 +19,8 @@ mod profiles;
 mod report;
 mod report_logs;
 mod visuals;
+
+use support::{hinting, hinting_cases, runs, stacks};
 
 /// The example fleet, and its index as `fleet.mfi`.
 fn merged_fleet() -> support::Sandbox {

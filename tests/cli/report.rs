@@ -171,7 +171,7 @@ fn tables_fit_eighty_columns() {
 
 #[test]
 fn names_stay_text() {
-    let sandbox = Sandbox::with_file("p.yaml", profile(&[(r#"=a,\"b\e[2J:1:1"#, 7)]));
+    let sandbox = Sandbox::with_file("p.yaml", profile(&[("=a,\"b\x1b[2J:1:1", 7)]));
     let report = |flags| sandbox.run(&format!("memfleet report p.yaml --name \x1b[31m {flags}"));
     for flags in ["", "--by context", "--by site", "--by caller --format csv", "--format json"] {
         assert!(!report(flags).succeeds().stdout.contains('\x1b'), "{flags}");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use crate::stacks::{hostile_profile, small_profile, wide_profile};
+use crate::stacks::{hostile_profile, profile, small_profile, wide_profile};
 use crate::support::Sandbox;
 
 fn with_index(profile: String) -> Sandbox {
@@ -93,7 +93,7 @@ fn a_pprof_profile_is_one_gzip_member() {
 
 #[test]
 fn a_total_that_pprof_would_wrap_is_refused() {
-    let sandbox = with_index(crate::stacks::profile([(vec!["main".into()], u64::MAX)]));
+    let sandbox = with_index(profile(&[("main:1:2", u64::MAX)]));
     sandbox.run("memfleet export p.mfi -o p.pb.gz").exits(1).says("more than pprof can count");
     assert!(!sandbox.path("p.pb.gz").exists());
     assert_eq!(folded(&sandbox, ""), format!("app;main {}\n", u64::MAX));

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::stacks::profile;
 use crate::support::Sandbox;
 
 const SOURCE: &str = "\
@@ -16,40 +17,16 @@ int main() {
 ";
 
 /// `keep` is cold. `make` is cold for its first caller only, and so is cloned.
-fn profile() -> String {
-    let frame = |function: &str, line: u32, column: u32| {
-        format!(
-            "{{ Function: {function}, LineOffset: {line}, Column: {column}, IsInlineFrame: false }}"
-        )
-    };
-    let call = |line| frame("main", line, 10);
-    let context = |site: &str, line, size: u32| {
-        let lifetime = size % 2 * 300_000;
-        let usage = format!("AllocCount: 1, TotalSize: {size}, TotalLifetime: {lifetime}");
-        format!(
-            "{{ Callstack: [{site}, {}], MemInfoBlock: {{ {usage}, TotalLifetimeAccessDensity: 1 }} }}",
-            call(line)
-        )
-    };
-    let (keep, make) = (frame("_Z4keepv", 0, 41), frame("_Z4makei", 0, 49));
-    let calls = [1, 2, 3].map(|line| format!("{{ Frames: [{}] }}", call(line))).join(", ");
-    let records = [
-        format!("GUID: _Z4keepv, AllocSites: [{}]", context(&keep, 1, 1001)),
-        format!(
-            "GUID: _Z4makei, AllocSites: [{}, {}]",
-            context(&make, 2, 301),
-            context(&make, 3, 2000)
-        ),
-        format!("GUID: main, CallSites: [{calls}]"),
-    ];
-    let records = records.map(|record| format!("  - {{ {record} }}\n")).concat();
-    format!("---\nHeapProfileRecords:\n{records}...\n")
-}
+const CONTEXTS: [(&str, u64); 3] = [
+    ("_Z4keepv:0:41 main:1:10", 1001),
+    ("_Z4makei:0:49 main:2:10", 301),
+    ("_Z4makei:0:49 main:3:10", 2000),
+];
 
 /// Builds with one release of LLVM, and returns the report on its log.
 fn report_on_build(release: u32, compile_flags: &str, link_flags: &str) -> Value {
     let sandbox = Sandbox::with_file("main.cc", SOURCE);
-    sandbox.write("p.yaml", profile());
+    sandbox.write("p.yaml", profile(&CONTEXTS));
     sandbox.run("memfleet merge p.yaml --memprof-version=3 -o p.memprofdata").succeeds();
     let clang = format!("clang++-{release} -O2 -flto=thin");
     let compile = format!(

@@ -32,13 +32,8 @@ impl Server {
     /// Merges a layout's dump into `out.mfi`, with the cache in the sandbox.
     fn merge(&self, sandbox: &Sandbox, variant: &str, flags: &str) -> Ran {
         let mut merge = sandbox.command("nsenter");
-        merge.args([
-            "--user",
-            "--net",
-            "--preserve-credentials",
-            "--target",
-            &self.0.id().to_string(),
-        ]);
+        merge.args(["--user", "--net", "--preserve-credentials"]);
+        merge.arg(format!("--target={}", self.0.id()));
         merge.arg(env!("CARGO_BIN_EXE_memfleet")).env("DEBUGINFOD_URLS", URL);
         run_merge(merge.env("NO_PROXY", "127.0.0.1"), sandbox, variant, flags)
     }

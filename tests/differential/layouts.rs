@@ -38,27 +38,24 @@ fn baseline() -> Meaning {
     exported("pie-lld", &layout("pie-lld/layouts"))
 }
 
-/// The one program in the summary of a merge.
+/// The one program in the index that a merge writes.
 fn summary(variant: &str, binaries: &Path) -> serde_json::Value {
     let sandbox = Sandbox::empty();
     merge(&sandbox, variant, &[binaries], "out.mfi").succeeds();
-    sandbox.run("memfleet merge out.mfi -o again.mfi --summary summary.json").succeeds();
-    let summary: serde_json::Value = serde_json::from_slice(&sandbox.read("summary.json")).unwrap();
-    summary["programs"][0].clone()
+    sandbox.run("memfleet show out.mfi --format json").json()["programs"][0].clone()
 }
 
 /// The bytes that lose some or all of their frames for a cause.
-fn lost(program: &serde_json::Value, cause: &str) -> u64 {
-    let losses =
-        program["modules"].as_array().unwrap().iter().filter(|loss| loss["cause"] == cause);
+fn lost(program: &serde_json::Value, code: &str) -> u64 {
+    let losses = program["modules"].as_array().unwrap().iter().filter(|loss| loss["code"] == code);
     let bytes = losses.flat_map(|loss| [&loss["unattributed_bytes"], &loss["incomplete_bytes"]]);
     bytes.map(|bytes| bytes.as_u64().unwrap()).sum()
 }
 
-/// Copies files of a layout, each to a path of its own.
+/// Copies files of a layout, each to a path of its own, and its dump to `dump`.
 fn rearranged(variant: &str, files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::empty();
-    for (from, to) in files {
+    for (from, to) in files.iter().chain(&[("layouts.memprofraw", "dump")]) {
         sandbox.write(to, fs::read(layout(variant).join(from)).unwrap());
     }
     sandbox
@@ -135,10 +132,7 @@ fn a_debug_file_alone_gives_the_baseline() {
 #[test]
 fn a_report_says_when_it_had_no_code_to_predict_from() {
     let funnel = |files: &[(&str, &str)]| {
-        let sandbox = rearranged("debuglink", files);
-        let mut report = sandbox.command("memfleet");
-        report.args(["report", "-b", "."]).arg(layout("debuglink/layouts.memprofraw"));
-        Ran::of(&mut report).succeeds().stdout
+        rearranged("debuglink", files).run("memfleet report dump -b .").succeeds().stdout
     };
     let files = [("layouts.debug", "layouts.debug"), ("layouts", "layouts")];
     assert!(funnel(&files[..1]).contains("Only debug files"));
@@ -163,7 +157,7 @@ fn shared_libraries_keep_their_frames() {
         );
         let without = summary(variant, &layout(variant).join("layouts"));
         let with = summary(variant, &layout(variant));
-        assert_eq!(lost(&without, "binary not given") - lost(&with, "binary not given"), 110_508);
+        assert_eq!(lost(&without, "missing_binary") - lost(&with, "missing_binary"), 110_508);
     }
     assert_eq!(in_store(&exported("shared-dlclose", &layout("shared-dlclose"))), []);
 }
@@ -173,7 +167,7 @@ fn a_stripped_library_loses_its_frames_and_says_so() {
     let files = [("layouts", "layouts"), ("libstore.so", "libstore.so")];
     let sandbox = rearranged("shared-linked", &files);
     sandbox.run("llvm-objcopy-22 --strip-all libstore.so").succeeds();
-    assert_eq!(lost(&summary("shared-linked", &sandbox.path("")), "no debug info"), 110_508);
+    assert_eq!(lost(&summary("shared-linked", &sandbox.path("")), "no_debug_info"), 110_508);
 }
 
 #[test]
@@ -214,10 +208,6 @@ fn missing_companions_are_refused_with_the_places_searched() {
 #[test]
 fn one_missing_object_loses_only_its_own_frames() {
     let sandbox = rearranged("split-dwo", &[("layouts", "layouts"), ("main.dwo", "main.dwo")]);
-    assert_eq!(lost(&summary("split-dwo", &sandbox.path("")), "missing .dwo file"), 110_508);
-    let mut report = sandbox.command("memfleet");
-    report
-        .args(["report", "-b", ".", "--format", "csv"])
-        .arg(layout("split-dwo/layouts.memprofraw"));
-    Ran::of(&mut report).succeeds().says("missing .dwo file");
+    assert_eq!(lost(&summary("split-dwo", &sandbox.path("")), "missing_dwo"), 110_508);
+    sandbox.run("memfleet report dump -b . --format csv").succeeds().says("missing .dwo file");
 }

@@ -1,18 +1,8 @@
 //! memfleet against the real tools: LLVM 22 and 19, pprof, Chromium and debuginfod. `.ci/run`
 //! installs them. A test whose tool is missing fails.
 
-#[path = "../support/hinting.rs"]
-mod hinting;
-#[path = "../support/hinting_cases.rs"]
-mod hinting_cases;
 #[path = "../support/llvm.rs"]
 mod llvm;
-#[path = "../support/runs.rs"]
-mod runs;
-#[path = "../support/shell.rs"]
-mod shell;
-#[path = "../support/stacks.rs"]
-mod stacks;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -29,3 +19,5 @@ mod profiles;
 mod repeated_dumps;
 mod symbolizer;
 mod tools;
+
+use support::{hinting, hinting_cases, runs, stacks};

@@ -60,7 +60,7 @@ fn stacks_and_labels_select_samples() {
 }
 
 #[test]
-fn pieces_compressed_apart_read_as_one() {
+fn samples_encoded_apart_read_as_one_profile() {
     assert_eq!(total(&exported(wide_profile(9000)), ""), 9000 * 9001 / 2);
 }
 

@@ -1,5 +1,10 @@
 //! Runs `memfleet` and other programs in a directory of their own.
 
+pub mod hinting;
+pub mod hinting_cases;
+pub mod runs;
+pub mod stacks;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
@@ -70,6 +75,14 @@ impl Sandbox {
     pub fn run(&self, line: &str) -> Ran {
         let mut words = line.split_whitespace();
         Ran::of(self.command(words.next().unwrap()).args(words))
+    }
+
+    /// Runs a bash script, in which `memfleet` is the one under test, until its first failure.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> Ran {
+        let ours = Path::new(env!("CARGO_BIN_EXE_memfleet")).parent().unwrap();
+        let path = format!("{}:{}", ours.display(), std::env::var("PATH").unwrap());
+        Ran::of(self.command("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", path))
     }
 }
 

@@ -1,6 +1,9 @@
-//! Profiles made of stacks of names, for the formats that draw stacks.
+//! Small YAML profiles, made of stacks and their sizes.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+
+use serde_json::json;
 
 /// Names that mean something in HTML, in folded stacks or to a terminal.
 pub const HOSTILE_NAMES: [&str; 4] = [
@@ -10,29 +13,49 @@ pub const HOSTILE_NAMES: [&str; 4] = [
     "new\nline\u{1b}[2J",
 ];
 
-/// A YAML profile of stacks, outermost function first, with their bytes. Odd sizes are cold.
-/// It lists no call sites, so a function that allocates both kinds is never hinted cold.
-pub fn profile(stacks: impl IntoIterator<Item = (Vec<String>, u64)>) -> String {
-    let mut records = std::collections::BTreeMap::<String, String>::new();
-    for (stack, bytes) in stacks {
-        let mut names =
-            stack.iter().rev().map(|name| serde_json::json!(name).to_string()).peekable();
-        let record = records.entry(names.peek().unwrap().clone()).or_default();
-        record.push_str("      - Callstack:\n");
-        for name in names {
-            let frame = format!("Function: {name}, LineOffset: 1, Column: 2, IsInlineFrame: false");
-            writeln!(record, "          - {{ {frame} }}").unwrap();
+/// A function, a line offset and a column.
+type Frame<'a> = [&'a str; 3];
+
+/// A profile of stacks, written `function:line:column` from the innermost frame, and their sizes.
+/// Odd sizes are cold.
+pub fn profile(contexts: &[(&str, u64)]) -> String {
+    let frame = |text| Frame::try_from(Vec::from_iter(str::split(text, ':'))).unwrap();
+    yaml(contexts.iter().map(|&(stack, size)| (stack.split(' ').map(frame).collect(), size)), true)
+}
+
+/// A profile of stacks of any names, outermost first. It lists no call sites, so a function that
+/// allocates both odd and even sizes is never hinted cold.
+fn profile_of_names(stacks: &[(Vec<impl AsRef<str>>, u64)]) -> String {
+    let contexts = stacks.iter().map(|(names, size)| {
+        (names.iter().rev().map(|name| [name.as_ref(), "1", "2"]).collect(), *size)
+    });
+    yaml(contexts, false)
+}
+
+fn yaml<'a>(contexts: impl Iterator<Item = (Vec<Frame<'a>>, u64)>, call_sites: bool) -> String {
+    let spell = |[function, line, column]: &Frame| {
+        let place = format!("LineOffset: {line}, Column: {column}, IsInlineFrame: false");
+        format!("{{ Function: {}, {place} }}", json!(function))
+    };
+    let mut records = BTreeMap::<&str, [String; 2]>::new();
+    for (frames, size) in contexts {
+        let stack = Vec::from_iter(frames.iter().map(spell)).join(", ");
+        let lifetime = if size % 2 == 1 { 300_000 } else { 4000 };
+        let usage = format!("TotalSize: {size}, TotalLifetime: {lifetime}");
+        let mib = format!("{{ AllocCount: 1, {usage}, TotalLifetimeAccessDensity: 1 }}");
+        let sites = &mut records.entry(frames[0][0]).or_default()[0];
+        write!(sites, "{{ Callstack: [{stack}], MemInfoBlock: {mib} }}, ").unwrap();
+        for frame in frames[1..].iter().filter(|_| call_sites) {
+            let calls = &mut records.entry(frame[0]).or_default()[1];
+            write!(calls, "{{ Frames: [{}] }}, ", spell(frame)).unwrap();
         }
-        let lifetime = if bytes % 2 == 1 { 300_000 } else { 4000 };
-        let usage = format!("AllocCount: 1, TotalSize: {bytes}, TotalLifetime: {lifetime}");
-        writeln!(record, "        MemInfoBlock: {{ {usage}, TotalLifetimeAccessDensity: 1 }}")
-            .unwrap();
     }
-    let record = |(name, sites)| format!("  - GUID: {name}\n    AllocSites:\n{sites}");
-    format!(
-        "---\nHeapProfileRecords:\n{}...\n",
-        records.into_iter().map(record).collect::<String>()
-    )
+    let mut yaml = String::from("HeapProfileRecords:\n");
+    for (function, [allocations, calls]) in records {
+        writeln!(yaml, "  - GUID: {}", json!(function)).unwrap();
+        writeln!(yaml, "    AllocSites: [{allocations}]\n    CallSites: [{calls}]").unwrap();
+    }
+    yaml
 }
 
 /// 1001 bytes are hinted cold, 301 are cold and missed, and 6000 are not cold.
@@ -43,17 +66,17 @@ pub fn small_profile() -> String {
         ("main _Z5servev _Z4makei", 2000),
         ("main _Z5servev", 4000),
     ];
-    profile(stacks.map(|(stack, bytes)| (stack.split(' ').map(String::from).collect(), bytes)))
+    profile_of_names(&stacks.map(|(stack, bytes)| (stack.split(' ').collect(), bytes)))
 }
 
 /// Each hostile name allocates 101 bytes below `main`.
 pub fn hostile_profile() -> String {
-    profile(HOSTILE_NAMES.map(|name| (vec!["main".into(), name.into()], 101)))
+    profile_of_names(&HOSTILE_NAMES.map(|name| (vec!["main", name], 101)))
 }
 
 /// Contexts of 1 to `count` bytes, each with a site of its own under one of ten handlers.
 pub fn wide_profile(count: u64) -> String {
     let site = |bytes| format!("site{bytes}_{}", "x".repeat(100));
     let stack = |bytes| vec!["main".into(), format!("handler{}", bytes % 10), site(bytes)];
-    profile((1..=count).map(|bytes| (stack(bytes), bytes)))
+    profile_of_names(&Vec::from_iter((1..=count).map(|bytes| (stack(bytes), bytes))))
 }
