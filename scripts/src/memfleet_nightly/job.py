@@ -45,7 +45,7 @@ def run(client: Client, options: Options) -> Summary:
         raise UsageError(f"{output}: fsspec would take *, ? or [ in the output for a pattern")
     work, summary = Work(output), Summary(str(output / INDEX))
     with work.held():
-        # A job that is killed must not leave the night before's summary to speak for it.
+        # The last job's summary is replaced at once, so that a killed job does not seem done.
         _write_summary(work, summary)
         try:
             with summary.timing("total"):

@@ -41,13 +41,8 @@ pub struct InputList {
 #[derive(clap::Args)]
 pub struct ReadArgs {
     /// An ELF file, or a directory to search for them; they are matched by build id
-    #[arg(
-        short,
-        long,
-        visible_alias = "profiled-binary",
-        value_name = "PATH",
-        help_heading = "Inputs"
-    )]
+    #[arg(short, long, value_name = "PATH", help_heading = "Inputs")]
+    #[arg(visible_alias = "profiled-binary")]
     pub binaries: Vec<PathBuf>,
     /// Fetch missing binaries and debug files from DEBUGINFOD_URLS
     #[arg(long, help_heading = "Inputs")]
@@ -113,7 +108,7 @@ impl ReadArgs {
         }
         let (outcome, index) = run_merge(self.merge(inputs, timings)?, |merge| merge.to_index());
         let index = index?;
-        // `merge` would have said so, and most formats have no place for it.
+        // `merge` would print these losses, and most output formats have no place for them.
         let is_faulty =
             |it: &&ProgramSummary| it.losses.modules.iter().any(|it| it.cause.is_fault());
         for program in outcome.programs.iter().filter(is_faulty) {
@@ -163,8 +158,8 @@ pub fn name_bad_inputs<'a>(inputs: impl IntoIterator<Item = &'a InputFile>, mode
     }
 }
 
-/// Runs `read` on an index. Damage that it meets is blamed on the file, by name. Only once
-/// this has returned may an output that was made of it be committed.
+/// Runs `read` on an index, and names the file if it is damaged or changes meanwhile. Output that
+/// `read` writes must not be committed before this returns.
 pub fn with_index<T>(
     file: &IndexFile,
     timings: &Timings,

@@ -58,7 +58,7 @@ impl Args {
         result
     }
 
-    /// A merge that is killed must not leave the night before's summary to speak for it.
+    /// Replaces the last run's summary at once, so that a merge that is killed does not seem done.
     fn start_summary(&self, unfinished: &Ending) -> Result<()> {
         match self.summary.as_deref() {
             Some(path) if is_stream(path) => Ok(()),

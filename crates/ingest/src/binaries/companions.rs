@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use memfleet_memprof::BuildId;
 
-use super::Elf;
+use super::elf::Elf;
 use super::search::SplitCatalog;
 
 const SYSTEM_DEBUG: &str = "/usr/lib/debug";

@@ -9,7 +9,8 @@ use std::{env, fs, thread};
 use memfleet_memprof::BuildId;
 use tempfile::NamedTempFile;
 
-use super::SearchedPaths;
+use super::elf::Elf;
+use super::error::SearchedPaths;
 use super::header::has_build_id;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(90);
@@ -62,7 +63,7 @@ impl Client {
             return None;
         };
         let path = cache.join(id.to_string()).join(kind);
-        if has_build_id(&path, id) && super::Elf::open(&path).is_ok() {
+        if has_build_id(&path, id) && Elf::open(&path).is_ok() {
             return Some(path);
         }
         if self.servers.is_empty() {
@@ -104,7 +105,7 @@ impl Client {
         if !has_build_id(file.path(), id) {
             return Err(io::Error::other("the server sent a file of another build"));
         }
-        super::Elf::open(file.path())?;
+        Elf::open(file.path())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())

@@ -93,9 +93,7 @@ impl SearchedPaths {
 
     /// These places, after the paths that the user gave.
     pub(crate) fn behind(self, roots: &[PathBuf]) -> Self {
-        let mut places = Self::from_iter(roots);
-        places.0.extend(self.0);
-        places
+        Self([Self::from_iter(roots).0, self.0].concat())
     }
 
     pub(crate) fn after(&self, lead: &str) -> String {
@@ -108,16 +106,8 @@ impl SearchedPaths {
     }
 }
 
-impl<P: AsRef<Path>> Extend<P> for SearchedPaths {
-    fn extend<Paths: IntoIterator<Item = P>>(&mut self, paths: Paths) {
-        paths.into_iter().for_each(|path| self.push(path.as_ref().display()));
-    }
-}
-
 impl<P: AsRef<Path>> FromIterator<P> for SearchedPaths {
     fn from_iter<Paths: IntoIterator<Item = P>>(paths: Paths) -> Self {
-        let mut places = Self::default();
-        places.extend(paths);
-        places
+        Self(paths.into_iter().map(|path| path.as_ref().display().to_string()).collect())
     }
 }

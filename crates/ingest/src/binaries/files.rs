@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use memfleet_memprof::BuildId;
 
+use super::companions;
+use super::elf::Elf;
+use super::error::{BinaryError, SearchedPaths};
 use super::header::has_build_id;
-use super::{BinaryError, Elf, SearchedPaths, companions};
 
 /// The files that supply one build's DWARF, code and symbols. One file may supply all three. Files
 /// with one build id differ only in which of these they have, so any file that has one will do.

@@ -34,9 +34,9 @@ pub struct Binaries {
 pub struct BinaryFile {
     /// Where it is.
     pub path: PathBuf,
-    /// Empty if it was linked without an id. `None` if it is not linked, as split DWARF is not.
+    /// Its build id, which is empty if the linker wrote none. `None` for an object, `.dwo` or `.dwp`.
     pub build: Option<BuildId>,
-    /// What it calls its build, unless it is only filed under the id.
+    /// The program name that its file name gives. `None` if that only repeats the build id.
     pub name: Option<String>,
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use memfleet_memprof::BuildId;
 use rayon::prelude::*;
 
-use super::BinaryError;
+use super::error::BinaryError;
 use super::header::{Identity, identify};
 use crate::{DirectoryWalker, WalkedFile};
 
@@ -88,7 +88,7 @@ fn with_cause(path: &Path, cause: &std::io::Error) -> String {
     format!("{}: {cause}", path.display())
 }
 
-/// What a file calls its build, unless it is only filed under the id.
+/// The program name that a file's name gives, unless that name only repeats the build id.
 pub(super) fn build_name(path: &Path, id: &BuildId) -> Option<String> {
     let file = path.file_name()?.to_string_lossy();
     let name = file.strip_suffix(".debug").unwrap_or(&file);

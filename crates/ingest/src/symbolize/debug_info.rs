@@ -12,7 +12,7 @@ use super::sections::DebugFile;
 use super::split::SplitFiles;
 use super::unit::code_units;
 use super::units::Units;
-use super::{DwarfError, Resolved, no_frames};
+use super::{DwarfError, DwarfResult, Resolved, no_frames};
 use crate::binaries::{Elf, SearchedPaths, SplitPaths};
 
 pub(super) struct DebugInfo(UnitsOfFiles);
@@ -31,16 +31,14 @@ struct DebugFiles {
 }
 
 impl DebugInfo {
-    pub fn open(file: Arc<Elf>, places: SplitPaths) -> Result<Self, DwarfError> {
+    pub fn open(file: Arc<Elf>, places: SplitPaths) -> DwarfResult<Self> {
         if [".gnu_debugaltlink", ".debug_sup"].iter().any(|name| file.section(name).is_some()) {
             return Err(DwarfError::Supplement);
         }
         let linked = DebugFile::linked(file)?;
         let split = SplitFiles::new(places, code_units(&linked.dwarf())?.len());
-        UnitsOfFiles::try_new(DebugFiles { linked, split }, |sources| {
-            Units::new(&sources.linked, &sources.split)
-        })
-        .map(Self)
+        let files = DebugFiles { linked, split };
+        UnitsOfFiles::try_new(files, |files| Units::new(&files.linked, &files.split)).map(Self)
     }
 
     pub fn linked(&self) -> &DebugFile {
@@ -48,7 +46,7 @@ impl DebugInfo {
     }
 
     /// The frames at sorted addresses, without the traits that only machine code tells.
-    pub fn resolve(&self, addresses: &[u64]) -> Result<Vec<Resolved>, DwarfError> {
+    pub fn resolve(&self, addresses: &[u64]) -> DwarfResult<Vec<Resolved>> {
         self.0.with_dependent(|_, units| resolve(units, addresses))
     }
 
@@ -58,14 +56,14 @@ impl DebugInfo {
 
     /// A `.dwo` file that was needed and not found, and where it was looked for.
     pub fn first_missing_object(&self) -> Option<(PathBuf, SearchedPaths)> {
-        self.0.with_dependent(|sources, units| {
+        self.0.with_dependent(|files, units| {
             let slot = units.slots.iter().find(|slot| matches!(slot.split.get(), Some(None)))?;
-            Some(sources.split.searched(units.unit(slot).ok()?))
+            Some(files.split.searched(units.unit(slot).ok()?))
         })
     }
 }
 
-fn resolve(units: &Units, addresses: &[u64]) -> Result<Vec<Resolved>, DwarfError> {
+fn resolve(units: &Units, addresses: &[u64]) -> DwarfResult<Vec<Resolved>> {
     let mut homes: Vec<(usize, usize)> = (addresses.iter().enumerate())
         .filter_map(|(place, &address)| Some((units.map.unit_at(address)?, place)))
         .collect();
@@ -84,7 +82,7 @@ fn resolve(units: &Units, addresses: &[u64]) -> Result<Vec<Resolved>, DwarfError
     Ok(resolved)
 }
 
-fn resolve_in(units: &Units, index: usize, addresses: &[u64]) -> Result<Vec<Resolved>, DwarfError> {
+fn resolve_in(units: &Units, index: usize, addresses: &[u64]) -> DwarfResult<Vec<Resolved>> {
     let slot = &units.slots[index];
     let linked = units.unit(slot)?;
     let (mut dies, mut file) = (linked, units.file);
@@ -101,13 +99,13 @@ fn resolve_in(units: &Units, index: usize, addresses: &[u64]) -> Result<Vec<Reso
         table.as_ref().map(Option::as_deref).map_err(DwarfError::clone)
     };
     let (function_map, lines) = rayon::join(|| dies.function_map(), lines);
-    let finder = UnitResolver { units, linked, dies, function_map: function_map?, lines: lines? };
-    let resolved = finder.resolve(addresses);
+    let resolver = UnitResolver { units, linked, dies, function_map: function_map?, lines: lines? };
+    let resolved = resolver.resolve(addresses);
     // The first visit read the whole unit, and later addresses need only a few of its pages.
     if first_visit {
         let header = &dies.unit.gimli.header;
         file.release(header.range_from(header.root_offset()..)?.slice());
-        finder.lines.inspect(|table| units.file.release(table.lines.program()));
+        resolver.lines.inspect(|table| units.file.release(table.lines.program()));
     }
     resolved
 }

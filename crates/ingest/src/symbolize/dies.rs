@@ -1,15 +1,14 @@
 //! Steps over a unit's DIEs without decoding them.
 //!
-//! clang writes no sibling pointers, so finding a function means passing every DIE before it.
+//! clang writes no `DW_AT_sibling`, so finding a subprogram means passing every DIE before it.
 //! Nearly all DIEs have a fixed size, or fixed parts around one number or block whose size seldom
-//! changes. So a DIE is taken to be as long as the last one of its abbreviation, and a look at
-//! one word confirms it. The processor need not wait for that word to go on to the next DIE. With gimli's
-//! `skip_attributes`, merging one dump of the corpus's `routes` takes 5% more CPU time, and one of
-//! ninja 16% more.
+//! changes. So a DIE is taken to be as long as the last one with its abbreviation, and one word of it
+//! confirms that. With gimli's `skip_attributes`, merging one dump of the corpus's `routes` takes 5%
+//! more CPU time, and one of ninja 16% more.
 
 use gimli::{Abbreviation, Attribute, UnitOffset};
 
-use super::{DwarfError, Slice};
+use super::{DwarfError, DwarfResult, Slice};
 
 /// What a DIE means for symbolizing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,8 +41,8 @@ enum Varying {
     Unknown,
 }
 
-/// The last DIE of one abbreviation. Another has the same size if the word that starts `before`
-/// bytes after its code has the same bits under `mask`.
+/// The size of the last DIE with one abbreviation. Another DIE has the same size if the word that
+/// starts `before` bytes after its abbreviation code has the same `bits` under `mask`.
 #[derive(Clone, Copy)]
 struct DieLayout {
     mask: u32,
@@ -71,7 +70,7 @@ impl DieKind {
             gimli::DW_AT_MIPS_linkage_name,
             gimli::DW_AT_frame_base,
         ];
-        // Callees are declared with their lines whatever the flags.
+        // The declaration of a callee has a `DW_AT_decl_line` whatever the compiler's flags were.
         let described = function && has(&telling) && !has(&[gimli::DW_AT_declaration]);
         Self { role, descent: abbreviation.has_children().into(), described }
     }
@@ -171,16 +170,13 @@ impl<'r, 'a> DieReader<'r, 'a> {
         Self { unit, end: unit.length_including_self(), layouts: vec![DieLayout::END_OF_CHILDREN] }
     }
 
-    pub fn cursor(&self, offset: UnitOffset) -> Result<DieCursor<'a>, DwarfError> {
+    pub fn cursor(&self, offset: UnitOffset) -> DwarfResult<DieCursor<'a>> {
         Ok(DieCursor(self.unit.range_from(offset..)?.slice()))
     }
 
     /// Moves the cursor past one DIE, and returns where that was.
     #[inline(always)]
-    pub fn step(
-        &mut self,
-        cursor: &mut DieCursor<'a>,
-    ) -> Result<(UnitOffset, DieKind), DwarfError> {
+    pub fn step(&mut self, cursor: &mut DieCursor<'a>) -> DwarfResult<(UnitOffset, DieKind)> {
         let offset = UnitOffset(self.end - cursor.0.len());
         let kind;
         (*cursor, kind) = match self.like_the_last(*cursor) {
@@ -196,7 +192,7 @@ impl<'r, 'a> DieReader<'r, 'a> {
         &mut self,
         cursor: &mut DieCursor<'a>,
         parent: DieKind,
-    ) -> Result<(), DwarfError> {
+    ) -> DwarfResult<()> {
         let mut depth = isize::from(parent.descent);
         while depth > 0 && !cursor.is_done() {
             depth += isize::from(self.step(cursor)?.1.descent);
@@ -218,7 +214,7 @@ impl<'r, 'a> DieReader<'r, 'a> {
         &mut self,
         at: DieCursor<'a>,
         offset: UnitOffset,
-    ) -> Result<(DieCursor<'a>, DieKind), DwarfError> {
+    ) -> DwarfResult<(DieCursor<'a>, DieKind)> {
         let mut die = self.unit.entries_raw(Some(offset))?;
         let abbreviation = die.read_abbreviation()?;
         die.skip_attributes(abbreviation.map_or(&[], Abbreviation::attributes))?;
@@ -259,7 +255,7 @@ pub(super) fn read_attributes<'a>(
     unit: &gimli::Unit<Slice<'a>>,
     offset: UnitOffset,
     mut visit: impl FnMut(&Attribute<Slice<'a>>),
-) -> Result<(), DwarfError> {
+) -> DwarfResult<()> {
     let mut die = unit.entries_raw(Some(offset))?;
     for &specification in die.read_abbreviation()?.ok_or(DwarfError::Reference)?.attributes() {
         visit(&die.read_attribute_inline(specification)?);

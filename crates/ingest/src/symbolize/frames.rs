@@ -16,7 +16,7 @@ use super::scopes::{Scope, Scopes};
 use super::subprogram::{Subprogram, lacks_profiling_info};
 use super::unit::UnitRef;
 use super::units::Units;
-use super::{DwarfError, Resolved, runtime};
+use super::{DwarfResult, Resolved, runtime};
 
 /// Addresses per task. Link-time optimization can put a whole program in one unit.
 const TASK: usize = 512;
@@ -35,7 +35,7 @@ pub(super) struct UnitResolver<'r, 'a> {
 type Subprograms = HashMap<UnitOffset, Option<Subprogram>>;
 
 impl UnitResolver<'_, '_> {
-    pub fn resolve(&self, addresses: &[u64]) -> Result<Vec<Resolved>, DwarfError> {
+    pub fn resolve(&self, addresses: &[u64]) -> DwarfResult<Vec<Resolved>> {
         if lacks_profiling_info(self.units, self.dies)? {
             return Ok(super::no_frames(addresses, NoFrameReason::NoProfilingInfo));
         }
@@ -47,7 +47,7 @@ impl UnitResolver<'_, '_> {
         Ok(resolved)
     }
 
-    fn run(&self, addresses: &[u64]) -> Result<Vec<Resolved>, DwarfError> {
+    fn run(&self, addresses: &[u64]) -> DwarfResult<Vec<Resolved>> {
         let rows = match self.lines {
             Some(table) => table.lines.rows(addresses)?,
             None => vec![LineRow::default(); addresses.len()],
@@ -75,7 +75,7 @@ impl UnitResolver<'_, '_> {
         scopes: impl Iterator<Item = &'s Scope> + Clone,
         mut row: LineRow,
         functions: &mut Subprograms,
-    ) -> Result<Resolved, DwarfError> {
+    ) -> DwarfResult<Resolved> {
         let depth = scopes.clone().count();
         let inlined_sizes = scopes.clone().take(depth - 1).map(|scope| scope.code_bytes);
         let traits = CallTraits::of_inlined_sizes(inlined_sizes);
@@ -102,12 +102,7 @@ impl UnitResolver<'_, '_> {
         Ok(Resolved::Call { frames, traits })
     }
 
-    fn frame(
-        &self,
-        function: &Subprogram,
-        row: LineRow,
-        inline: bool,
-    ) -> Result<NamedFrame, DwarfError> {
+    fn frame(&self, function: &Subprogram, row: LineRow, inline: bool) -> DwarfResult<NamedFrame> {
         let line_offset = row.line.wrapping_sub(function.first_line);
         let location = Location { function: function.guid, line_offset, column: row.column };
         let file = match self.lines.zip(row.file) {

@@ -3,7 +3,7 @@
 use gimli::{Range, UnitOffset};
 
 use super::dies::{DieReader, DieRole};
-use super::{DwarfError, Slice};
+use super::{DwarfResult, Slice};
 
 pub(super) struct FunctionMap {
     /// Sorted by address. A function that was split into hot and cold parts is here twice.
@@ -16,8 +16,8 @@ impl FunctionMap {
     /// `ranges` visits the address ranges of the DIE at an offset.
     pub fn scan(
         unit: &gimli::Unit<Slice>,
-        ranges: impl Fn(UnitOffset, &mut dyn FnMut(Range)) -> Result<(), DwarfError>,
-    ) -> Result<Self, DwarfError> {
+        ranges: impl Fn(UnitOffset, &mut dyn FnMut(Range)) -> DwarfResult<()>,
+    ) -> DwarfResult<Self> {
         let (dies, described) = function_dies(unit)?;
         let mut functions = Vec::with_capacity(dies.len());
         for offset in dies {
@@ -43,7 +43,7 @@ impl FunctionMap {
 
 /// The functions that have code, and whether any function is described.
 #[inline(never)] // On its own, the loop keeps its state in registers.
-fn function_dies(unit: &gimli::Unit<Slice>) -> Result<(Vec<UnitOffset>, bool), DwarfError> {
+fn function_dies(unit: &gimli::Unit<Slice>) -> DwarfResult<(Vec<UnitOffset>, bool)> {
     let mut dies = DieReader::new(unit);
     let mut cursor = dies.cursor(unit.root_offset())?;
     let (mut functions, mut described) = (Vec::new(), false);

@@ -6,18 +6,18 @@ use gimli::LineProgramHeader;
 
 use super::lines::LineProgram;
 use super::unit::UnitRef;
-use super::{DwarfError, Slice};
+use super::{DwarfResult, Slice};
 
 pub(super) struct LineTable<'a> {
     pub lines: LineProgram<'a>,
     header: LineProgramHeader<Slice<'a>>,
     /// Each path is put together when a frame first needs it.
-    paths: Vec<OnceLock<Result<Arc<str>, DwarfError>>>,
+    paths: Vec<OnceLock<DwarfResult<Arc<str>>>>,
 }
 
 impl<'a> LineTable<'a> {
     /// Returns `None` if the unit has no `DW_AT_stmt_list`.
-    pub fn read(unit: UnitRef<'_, 'a>) -> Result<Option<Self>, DwarfError> {
+    pub fn read(unit: UnitRef<'_, 'a>) -> DwarfResult<Option<Self>> {
         let Some(offset) = unit.unit.line_offset else { return Ok(None) };
         let size = unit.unit.gimli.address_size();
         let name = Slice::new(unit.name()?, gimli::LittleEndian);
@@ -29,14 +29,14 @@ impl<'a> LineTable<'a> {
     }
 
     /// The path at `index`, or nothing if the table has no such file.
-    pub fn path(&self, unit: UnitRef<'_, 'a>, index: u32) -> Result<Arc<str>, DwarfError> {
+    pub fn path(&self, unit: UnitRef<'_, 'a>, index: u32) -> DwarfResult<Arc<str>> {
         match self.paths.get(index as usize) {
             Some(path) => path.get_or_init(|| self.spell(unit, index)).clone(),
             None => Ok(Arc::default()),
         }
     }
 
-    fn spell(&self, unit: UnitRef<'_, 'a>, index: u32) -> Result<Arc<str>, DwarfError> {
+    fn spell(&self, unit: UnitRef<'_, 'a>, index: u32) -> DwarfResult<Arc<str>> {
         let Some(file) = self.header.file(index.into()) else { return Ok(Arc::default()) };
         // Directory 0 is the one that the compiler ran in.
         let directory = file.directory(&self.header).filter(|_| file.directory_index() != 0);

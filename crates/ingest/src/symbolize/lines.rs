@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use gimli::{LineProgramHeader, LittleEndian, Reader};
 use memchr::memmem::Finder;
 
-use super::{DwarfError, Slice};
+use super::{DwarfResult, Slice};
 
 const END_SEQUENCE: [u8; 3] = [0, 1, gimli::DW_LNE_end_sequence.0];
 const SET_ADDRESS: [u8; 3] = [0, 9, gimli::DW_LNE_set_address.0];
@@ -45,7 +45,7 @@ struct LineMachine<'r, 'a> {
 
 impl<'a> LineProgram<'a> {
     /// Lists the sequences, except those that the linker has moved below `code_start`.
-    pub fn new(header: &LineProgramHeader<Slice<'a>>, code_start: u64) -> Result<Self, DwarfError> {
+    pub fn new(header: &LineProgramHeader<Slice<'a>>, code_start: u64) -> DwarfResult<Self> {
         let instruction_length = header.minimum_instruction_length();
         let special = std::array::from_fn(|opcode| {
             // gimli has refused a range of 0.
@@ -64,7 +64,7 @@ impl<'a> LineProgram<'a> {
         lines.sequences = lines.list_sequences()?;
         lines.sequences.retain(|&(address, _)| address >= code_start);
         lines.sequences.sort_unstable();
-        // Of functions that were folded into one, LLVM takes the first.
+        // Identical code folding leaves several sequences at one address. LLVM takes the first.
         lines.sequences.dedup_by_key(|&mut (address, _)| address);
         Ok(lines)
     }
@@ -74,7 +74,7 @@ impl<'a> LineProgram<'a> {
     }
 
     /// The last row at or before each of the sorted `addresses`, or an empty one if there is none.
-    pub fn rows(&self, addresses: &[u64]) -> Result<Vec<LineRow>, DwarfError> {
+    pub fn rows(&self, addresses: &[u64]) -> DwarfResult<Vec<LineRow>> {
         let mut rows = Vec::with_capacity(addresses.len());
         while let rest @ [first, ..] = &addresses[rows.len()..] {
             let after = self.sequences.partition_point(|(start, _)| start <= first);
@@ -90,12 +90,7 @@ impl<'a> LineProgram<'a> {
     }
 
     /// Adds rows for `addresses` until the sequence at `offset` ends.
-    fn run(
-        &self,
-        offset: usize,
-        addresses: &[u64],
-        rows: &mut Vec<LineRow>,
-    ) -> Result<(), DwarfError> {
+    fn run(&self, offset: usize, addresses: &[u64], rows: &mut Vec<LineRow>) -> DwarfResult<()> {
         let mut machine = self.machine(offset);
         let (mut previous, mut going) = (LineRow::default(), true);
         for &address in addresses {
@@ -111,7 +106,7 @@ impl<'a> LineProgram<'a> {
         Ok(())
     }
 
-    fn list_sequences(&self) -> Result<Vec<(u64, usize)>, DwarfError> {
+    fn list_sequences(&self) -> DwarfResult<Vec<(u64, usize)>> {
         let mut sequences = Vec::new();
         let mut offset = 0;
         while offset < self.program.len() {
@@ -306,8 +301,8 @@ mod tests {
                     ColumnType::LeftEdge => 0,
                 };
                 let (file, line) = (Some(row.file_index() as u32), row.line().unwrap().get() as u32);
-                let found = if row.end_sequence() { LineRow::default() } else { LineRow { file, line, column } };
-                expected.insert(row.address(), found);
+                let found = (!row.end_sequence()).then_some(LineRow { file, line, column });
+                expected.insert(row.address(), found.unwrap_or_default());
             }
             let (addresses, expected): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
             let rows = LineProgram::new(&header(&table), 1).unwrap().rows(&addresses).unwrap();
@@ -319,7 +314,7 @@ mod tests {
             program in prop::collection::vec(prop_oneof![0..13u8, any::<u8>()], 0..200),
         ) {
             let table = table(&program);
-            let rows = LineProgram::new(&header(&table), 0).and_then(|lines| lines.rows(&[0, 9, u64::MAX]));
+            let rows = LineProgram::new(&header(&table), 0).and_then(|it| it.rows(&[0, 9, u64::MAX]));
             prop_assert!(rows.ok().is_none_or(|rows| rows.len() == 3));
         }
     }

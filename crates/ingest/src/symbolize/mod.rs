@@ -29,6 +29,7 @@ pub use self::symbolizer::Symbolizer;
 
 type Slice<'a> = gimli::EndianSlice<'a, gimli::LittleEndian>;
 type Dwarf<'a> = gimli::Dwarf<Slice<'a>>;
+type DwarfResult<T> = Result<T, DwarfError>;
 
 /// Why debug info cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -52,7 +53,7 @@ pub enum Resolved {
     Call {
         /// Its inline chain, innermost first. Never empty.
         frames: Vec<NamedFrame>,
-        /// What the machine code says of the call. It is empty if only a debug file without code was found.
+        /// What the machine code says of the call. Empty if no file with code was found.
         traits: CallTraits,
     },
     /// An entry point of the MemProf runtime.

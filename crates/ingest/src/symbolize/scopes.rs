@@ -6,7 +6,7 @@ use memfleet_memprof::MAX_INLINE_DEPTH;
 use super::dies::{DieReader, DieRole, read_attributes};
 use super::lines::LineRow;
 use super::unit::UnitRef;
-use super::{DwarfError, within};
+use super::{DwarfError, DwarfResult, within};
 
 /// A `DW_TAG_subprogram`, or a `DW_TAG_inlined_subroutine` within one.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ impl<'r, 'a> Scopes<'r, 'a> {
     }
 
     /// Walks a function that holds all of the sorted `addresses`.
-    pub fn find(&mut self, function: UnitOffset, addresses: &[u64]) -> Result<(), DwarfError> {
+    pub fn find(&mut self, function: UnitOffset, addresses: &[u64]) -> DwarfResult<()> {
         self.scopes.clear();
         self.scopes.push(Scope::new(function, None));
         self.innermost.clear();
@@ -82,7 +82,7 @@ impl<'r, 'a> Scopes<'r, 'a> {
     }
 
     /// Adds the inlined call at `offset` if it holds any address, and says whether it does.
-    fn add(&mut self, offset: UnitOffset, addresses: &[u64]) -> Result<bool, DwarfError> {
+    fn add(&mut self, offset: UnitOffset, addresses: &[u64]) -> DwarfResult<bool> {
         let (unit, mut holds_any, mut code_bytes) = (self.unit, false, 0u64);
         unit.ranges_of(offset, |range| {
             code_bytes = code_bytes.saturating_add(range.end.saturating_sub(range.begin));
@@ -101,7 +101,7 @@ impl<'r, 'a> Scopes<'r, 'a> {
     }
 }
 
-fn read_inlined(unit: UnitRef, offset: UnitOffset, parent: usize) -> Result<Scope, DwarfError> {
+fn read_inlined(unit: UnitRef, offset: UnitOffset, parent: usize) -> DwarfResult<Scope> {
     let mut scope = Scope::new(offset, Some(parent));
     read_attributes(&unit.unit.gimli, offset, |attribute| {
         let number = || attribute.udata_value().unwrap_or(0) as u32;

@@ -9,7 +9,7 @@ use object::LittleEndian as LE;
 use object::elf::{CompressionHeader64, ELFCOMPRESS_ZLIB, ELFCOMPRESS_ZSTD};
 use rayon::prelude::*;
 
-use super::{Dwarf, DwarfError, Slice};
+use super::{Dwarf, DwarfError, DwarfResult, Slice};
 use crate::binaries::{Elf, ElfSection};
 
 /// Locations, macros and name tables are large, and of no use here.
@@ -43,13 +43,13 @@ enum Content {
 
 impl DebugFile {
     /// A linked file. Its sections are decompressed in parallel.
-    pub fn linked(elf: Arc<Elf>) -> Result<Self, DwarfError> {
+    pub fn linked(elf: Arc<Elf>) -> DwarfResult<Self> {
         let sections = NEEDED.par_iter().with_max_len(1).map(|id| load(&elf, id.name()));
         Ok(Self { sections: sections.collect::<Result<_, _>>()?, elf })
     }
 
     /// A `.dwo` or `.dwp` file. Other threads may be waiting for it, so no work is handed to them.
-    pub fn split(elf: Elf) -> Result<Self, DwarfError> {
+    pub fn split(elf: Elf) -> DwarfResult<Self> {
         let sections = NEEDED.iter().map(|id| load(&elf, id.dwo_name().unwrap_or(id.name())));
         Ok(Self { sections: sections.collect::<Result<_, _>>()?, elf: Arc::new(elf) })
     }
@@ -70,7 +70,7 @@ impl DebugFile {
     }
 }
 
-fn load(elf: &Elf, name: &'static str) -> Result<Content, DwarfError> {
+fn load(elf: &Elf, name: &'static str) -> DwarfResult<Content> {
     let unpacked = match elf.sections(name).collect::<Vec<_>>()[..] {
         [] => match elf.content_of(&name.replacen('.', ".z", 1)) {
             [] => return Ok(Content::Stored(name)),

@@ -9,7 +9,7 @@ use gimli::{DebugCuIndex, Reader, SectionId};
 
 use super::sections::DebugFile;
 use super::unit::{Unit, UnitRef, code_units};
-use super::{Dwarf, DwarfError, Slice};
+use super::{Dwarf, DwarfResult, Slice};
 use crate::binaries::{Elf, SearchedPaths, SplitPaths};
 
 /// The split files of one build, each opened when it is first needed.
@@ -63,9 +63,8 @@ impl SplitFiles {
     /// The name of a skeleton's `.dwo` file, and the likely places of it.
     pub fn searched(&self, skeleton: UnitRef) -> (PathBuf, SearchedPaths) {
         let (directory, name) = recorded_place(skeleton).unwrap_or((Path::new(""), Path::new("")));
-        let mut places = SearchedPaths::from_iter(self.places.objects(directory, name));
-        places.extend(self.own_packages.iter().map(|package| &package.path));
-        (name.to_owned(), places)
+        let paths = [self.places.objects(directory, name), self.places.own_packages()];
+        (name.to_owned(), paths.iter().flatten().collect())
     }
 
     pub fn opened(&self) -> impl Iterator<Item = &Elf> {
@@ -123,7 +122,7 @@ fn matching_unit<'a>(
     Some(SplitUnit { file: &file.elf, dwarf, unit })
 }
 
-fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> Result<(&'a Path, &'a Path), DwarfError> {
+fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> DwarfResult<(&'a Path, &'a Path)> {
     let path = |bytes| Path::new(OsStr::from_bytes(bytes));
     Ok((path(skeleton.directory()?), path(skeleton.dwo_name()?)))
 }

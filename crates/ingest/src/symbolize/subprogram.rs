@@ -6,10 +6,10 @@ use std::sync::Arc;
 use gimli::{AttributeValue, UnitOffset};
 use memfleet_memprof::{Guid, canonical_name};
 
-use super::DwarfError;
 use super::dies::read_attributes;
 use super::unit::UnitRef;
 use super::units::Units;
+use super::{DwarfError, DwarfResult};
 
 /// An inlined instance refers to its abstract origin, and that to a declaration, so a chain of
 /// references as long as this is a cycle.
@@ -38,7 +38,7 @@ impl Subprogram {
         units: &Units<'a>,
         unit: UnitRef<'_, 'a>,
         die: UnitOffset,
-    ) -> Result<Option<Self>, DwarfError> {
+    ) -> DwarfResult<Option<Self>> {
         let description = describe(units, unit, die)?;
         let Some(name) = description.linkage_name.or(description.name) else { return Ok(None) };
         let bare = description.linkage_name.is_none() && description.first_line.is_none();
@@ -58,7 +58,7 @@ impl Subprogram {
 pub(super) fn lacks_profiling_info<'a>(
     units: &Units<'a>,
     unit: UnitRef<'_, 'a>,
-) -> Result<bool, DwarfError> {
+) -> DwarfResult<bool> {
     let function_map = unit.function_map()?;
     if function_map.described || !unit.unit.c_family {
         return Ok(false);
@@ -76,7 +76,7 @@ fn describe<'r, 'a>(
     units: &'r Units<'a>,
     mut unit: UnitRef<'r, 'a>,
     mut die: UnitOffset,
-) -> Result<Description<'r, 'a>, DwarfError> {
+) -> DwarfResult<Description<'r, 'a>> {
     let (mut linkage_name, mut name, mut first_line) = (None, None, None);
     for _ in 0..MAX_REFERENCES {
         let mut next = None;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::calls::Code;
 use super::debug_info::DebugInfo;
-use super::{DwarfError, Resolved, no_frames, runtime};
+use super::{DwarfResult, Resolved, no_frames, runtime};
 use crate::binaries::{Binaries, BinaryError, BuildFiles, Elf};
 
 /// A batch of this many addresses touches so much DWARF that its pages are released before the
@@ -44,10 +44,10 @@ impl Symbolizer {
     pub(crate) fn open(binaries: &Binaries, files: BuildFiles) -> Result<Self, BinaryError> {
         let places = binaries.split_paths(&files);
         let file = files.dwarf.clone().filter(|_| files.instrumented || files.needs_dwarf);
-        let mut build = Self { files, debug_info: None };
-        let opened = file.map(|file| DebugInfo::open(file, places)).transpose();
-        build.debug_info = build.verified(opened)?;
-        Ok(build)
+        let mut opened = Self { files, debug_info: None };
+        let debug_info = file.map(|file| DebugInfo::open(file, places)).transpose();
+        opened.debug_info = opened.verified(debug_info)?;
+        Ok(opened)
     }
 
     /// Resolves ELF addresses, which must be sorted and distinct, in parallel.
@@ -120,13 +120,12 @@ impl Symbolizer {
 
     fn add_traits(&self, addresses: &[u64], resolved: &mut [Resolved]) {
         let Some(code) = self.files.code.as_deref().map(Code::new) else { return };
-        resolved.par_iter_mut().zip(addresses).with_min_len(256).for_each(
-            |(resolved, &address)| {
-                if let Resolved::Call { traits, .. } = resolved {
-                    *traits |= code.traits(address);
-                }
-            },
-        );
+        let calls = resolved.par_iter_mut().zip(addresses).with_min_len(256);
+        calls.for_each(|(resolved, &address)| {
+            if let Resolved::Call { traits, .. } = resolved {
+                *traits |= code.traits(address);
+            }
+        });
     }
 
     fn release(&self) {
@@ -134,7 +133,7 @@ impl Symbolizer {
     }
 
     /// Fails if a file changed while it was read, which invalidates a result and explains an error.
-    fn verified<T>(&self, result: Result<T, DwarfError>) -> Result<T, BinaryError> {
+    fn verified<T>(&self, result: DwarfResult<T>) -> Result<T, BinaryError> {
         let split = self.debug_info.iter().flat_map(DebugInfo::split_files);
         for file in self.files.in_use().chain(split) {
             file.verify().map_err(|cause| self.unusable(&file.path, cause))?;

@@ -9,7 +9,7 @@ use gimli::{
 
 use super::dies::read_attributes;
 use super::function_map::FunctionMap;
-use super::{Dwarf, DwarfError, Slice};
+use super::{Dwarf, DwarfError, DwarfResult, Slice};
 
 pub(super) struct Unit<'a> {
     /// It lacks the line program, whose header is costly and seldom needed.
@@ -21,7 +21,7 @@ pub(super) struct Unit<'a> {
     name: Option<AttributeValue<Slice<'a>>>,
     directory: Option<AttributeValue<Slice<'a>>>,
     dwo_name: Option<AttributeValue<Slice<'a>>>,
-    function_map: OnceLock<Result<FunctionMap, DwarfError>>,
+    function_map: OnceLock<DwarfResult<FunctionMap>>,
 }
 
 /// A unit with the sections that its attributes point into.
@@ -54,7 +54,7 @@ impl<'a> PcAttributes<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn read(dwarf: &Dwarf<'a>, header: UnitHeader<Slice<'a>>) -> Result<Self, DwarfError> {
+    pub fn read(dwarf: &Dwarf<'a>, header: UnitHeader<Slice<'a>>) -> DwarfResult<Self> {
         let mut unit = Self {
             gimli: with_defaults(dwarf, header)?,
             line_offset: None,
@@ -96,12 +96,12 @@ impl<'a> Unit<'a> {
 }
 
 impl<'r, 'a> UnitRef<'r, 'a> {
-    pub fn function_map(self) -> Result<&'r FunctionMap, DwarfError> {
+    pub fn function_map(self) -> DwarfResult<&'r FunctionMap> {
         let scan = || FunctionMap::scan(&self.unit.gimli, |die, visit| self.ranges_of(die, visit));
         self.unit.function_map.get_or_init(scan).as_ref().map_err(DwarfError::clone)
     }
 
-    pub fn string(self, value: AttributeValue<Slice<'a>>) -> Result<&'a [u8], DwarfError> {
+    pub fn string(self, value: AttributeValue<Slice<'a>>) -> DwarfResult<&'a [u8]> {
         let offset = match value {
             AttributeValue::DebugStrRef(offset) => offset,
             AttributeValue::DebugStrOffsetsIndex(at) => {
@@ -115,29 +115,26 @@ impl<'r, 'a> UnitRef<'r, 'a> {
         Ok(text.split(memchr::memchr(0, &text).unwrap_or(usize::MAX))?.slice())
     }
 
-    pub fn name(self) -> Result<&'a [u8], DwarfError> {
+    pub fn name(self) -> DwarfResult<&'a [u8]> {
         self.optional_string(self.unit.name)
     }
 
     /// Where the compiler ran.
-    pub fn directory(self) -> Result<&'a [u8], DwarfError> {
+    pub fn directory(self) -> DwarfResult<&'a [u8]> {
         self.optional_string(self.unit.directory)
     }
 
-    pub fn dwo_name(self) -> Result<&'a [u8], DwarfError> {
+    pub fn dwo_name(self) -> DwarfResult<&'a [u8]> {
         self.optional_string(self.unit.dwo_name)
     }
 
-    fn optional_string(
-        self,
-        value: Option<AttributeValue<Slice<'a>>>,
-    ) -> Result<&'a [u8], DwarfError> {
+    fn optional_string(self, value: Option<AttributeValue<Slice<'a>>>) -> DwarfResult<&'a [u8]> {
         value.map_or(Ok(&[]), |value| self.string(value))
     }
 
     /// Visits the address ranges of a DIE, except those that are empty or that the linker discarded.
     #[inline]
-    pub fn ranges_of(self, die: UnitOffset, visit: impl FnMut(Range)) -> Result<(), DwarfError> {
+    pub fn ranges_of(self, die: UnitOffset, visit: impl FnMut(Range)) -> DwarfResult<()> {
         let mut extent = PcAttributes::default();
         read_attributes(&self.unit.gimli, die, |attribute| extent.note(attribute))?;
         self.ranges(&extent, visit)
@@ -148,7 +145,7 @@ impl<'r, 'a> UnitRef<'r, 'a> {
         self,
         extent: &PcAttributes<'a>,
         mut visit: impl FnMut(Range),
-    ) -> Result<(), DwarfError> {
+    ) -> DwarfResult<()> {
         let (dwarf, unit) = (self.dwarf, &self.unit.gimli);
         let mut visit_live = |range: Range| {
             if self.code_start <= range.begin && range.begin < range.end {
@@ -197,7 +194,7 @@ fn with_defaults<'a>(
 }
 
 /// The headers of a file's units, less those that only describe a type.
-pub(super) fn code_units<'a>(dwarf: &Dwarf<'a>) -> Result<Vec<UnitHeader<Slice<'a>>>, DwarfError> {
+pub(super) fn code_units<'a>(dwarf: &Dwarf<'a>) -> DwarfResult<Vec<UnitHeader<Slice<'a>>>> {
     let mut headers = dwarf.units().collect::<Result<Vec<_>, _>>()?;
     headers
         .retain(|unit| !matches!(unit.type_(), UnitType::Type { .. } | UnitType::SplitType { .. }));

@@ -10,7 +10,7 @@ use super::sections::DebugFile;
 use super::split::{SplitFiles, SplitUnit};
 use super::unit::{Unit, UnitRef, code_units};
 use super::unit_map::UnitMap;
-use super::{Dwarf, DwarfError, Slice};
+use super::{Dwarf, DwarfError, DwarfResult, Slice};
 use crate::binaries::Elf;
 
 pub(super) struct Units<'a> {
@@ -26,13 +26,13 @@ pub(super) struct Units<'a> {
 /// A unit, which takes next to no memory until an address or a reference leads to it.
 pub(super) struct LazyUnit<'a> {
     header: UnitHeader<Slice<'a>>,
-    unit: OnceLock<Result<Box<Unit<'a>>, DwarfError>>,
+    unit: OnceLock<DwarfResult<Box<Unit<'a>>>>,
     pub split: OnceLock<Option<Box<SplitUnit<'a>>>>,
-    pub lines: OnceLock<Result<Option<Box<LineTable<'a>>>, DwarfError>>,
+    pub lines: OnceLock<DwarfResult<Option<Box<LineTable<'a>>>>>,
 }
 
 impl<'a> Units<'a> {
-    pub fn new(linked: &'a DebugFile, split: &'a SplitFiles) -> Result<Self, DwarfError> {
+    pub fn new(linked: &'a DebugFile, split: &'a SplitFiles) -> DwarfResult<Self> {
         let dwarf = linked.dwarf();
         let code = linked.elf.code_sections();
         let code_start = code.map(|section| section.addresses.start).min().unwrap_or(0).max(1);
@@ -44,8 +44,7 @@ impl<'a> Units<'a> {
                 .ranges(&unit.extent, |range| ranges.push((range, index)))?;
             Ok(ranges)
         };
-        let ranges: Vec<Result<_, DwarfError>> =
-            headers.par_iter().enumerate().map(ranges_of).collect();
+        let ranges: Vec<DwarfResult<_>> = headers.par_iter().enumerate().map(ranges_of).collect();
         let map = UnitMap::new(ranges.into_iter().collect::<Result<Vec<_>, _>>()?.concat());
         let slots = headers.into_iter().map(|header| LazyUnit {
             header,
@@ -56,7 +55,7 @@ impl<'a> Units<'a> {
         Ok(Self { file: &linked.elf, dwarf, split, code_start, slots: slots.collect(), map })
     }
 
-    pub fn unit<'r>(&'r self, slot: &'r LazyUnit<'a>) -> Result<UnitRef<'r, 'a>, DwarfError> {
+    pub fn unit<'r>(&'r self, slot: &'r LazyUnit<'a>) -> DwarfResult<UnitRef<'r, 'a>> {
         let unit = slot.unit.get_or_init(|| Unit::read(&self.dwarf, slot.header).map(Box::new));
         let unit = unit.as_ref().map_err(DwarfError::clone)?;
         Ok(UnitRef { dwarf: &self.dwarf, unit, code_start: self.code_start })
@@ -67,7 +66,7 @@ impl<'a> Units<'a> {
         &'r self,
         from: UnitRef<'r, 'a>,
         reference: AttributeValue<Slice<'a>>,
-    ) -> Result<(UnitRef<'r, 'a>, UnitOffset), DwarfError> {
+    ) -> DwarfResult<(UnitRef<'r, 'a>, UnitOffset)> {
         let AttributeValue::DebugInfoRef(target) = reference else {
             return Err(DwarfError::Reference);
         };
