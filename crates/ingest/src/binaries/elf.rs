@@ -13,12 +13,12 @@ use crate::Mapped;
 
 pub(crate) struct Elf {
     pub path: PathBuf,
-    bytes: Mapped,
+    pub bytes: Mapped,
     sections: Vec<ElfSection>,
 }
 
 pub(crate) struct ElfSection {
-    name: Box<[u8]>,
+    pub name: Box<[u8]>,
     pub addresses: Range<u64>,
     flags: u64,
     /// Empty if the content is in another file, as code is for a debug file.
@@ -26,10 +26,6 @@ pub(crate) struct ElfSection {
 }
 
 impl ElfSection {
-    pub fn name(&self) -> &[u8] {
-        &self.name
-    }
-
     pub fn is_compressed(&self) -> bool {
         self.flags & u64::from(elf::SHF_COMPRESSED) != 0
     }
@@ -49,23 +45,6 @@ impl Elf {
         let sections = read_sections(&bytes)
             .map_err(|cause| io::Error::other(format!("it is cut short or damaged ({cause})")))?;
         Ok(Self { path: path.to_owned(), bytes, sections })
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub fn verify(&self) -> io::Result<()> {
-        self.bytes.verify()
-    }
-
-    /// Takes a part of the file out of memory until it is read again. Other bytes are left alone.
-    pub fn release(&self, part: &[u8]) {
-        self.bytes.release(part);
-    }
-
-    pub fn release_all(&self) {
-        self.release(&self.bytes);
     }
 
     pub fn section(&self, name: &str) -> Option<&ElfSection> {

@@ -66,14 +66,13 @@ impl LinkedBinary {
 
     /// The whole file.
     pub fn bytes(&self) -> &[u8] {
-        self.file().bytes()
+        &self.file().bytes
     }
 
     /// Fails if the file was changed in place since it was opened.
     pub fn verify(&self) -> Result<(), LinkedError> {
-        self.file()
-            .verify()
-            .map_err(|cause| LinkedError::Unreadable { path: self.path().into(), cause })
+        let unreadable = |cause| LinkedError::Unreadable { path: self.path().into(), cause };
+        self.file().bytes.verify().map_err(unreadable)
     }
 
     /// The bytes that are loaded at `addresses`, if one section of the file holds them all.
@@ -90,7 +89,7 @@ impl LinkedBinary {
     /// The sections of the procedure linkage table.
     pub fn plt_sections(&self) -> impl Iterator<Item = &Range<u64>> {
         let sections = self.file().code_sections();
-        sections.filter(|it| it.name().starts_with(b".plt")).map(|it| &it.addresses)
+        sections.filter(|it| it.name.starts_with(b".plt")).map(|it| &it.addresses)
     }
 
     /// The functions of the symbol table, in its order.

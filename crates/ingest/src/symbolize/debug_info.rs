@@ -15,17 +15,15 @@ use super::units::Units;
 use super::{DwarfError, DwarfResult, Resolved, no_frames};
 use crate::binaries::{Elf, SearchedPaths, SplitPaths};
 
-pub(super) struct DebugInfo(UnitsOfFiles);
-
 self_cell::self_cell! {
-    struct UnitsOfFiles {
+    pub(super) struct DebugInfo {
         owner: DebugFiles,
         #[not_covariant]
         dependent: Units,
     }
 }
 
-struct DebugFiles {
+pub(super) struct DebugFiles {
     linked: DebugFile,
     split: SplitFiles,
 }
@@ -38,25 +36,25 @@ impl DebugInfo {
         let linked = DebugFile::linked(file)?;
         let split = SplitFiles::new(places, code_units(&linked.dwarf())?.len());
         let files = DebugFiles { linked, split };
-        UnitsOfFiles::try_new(files, |files| Units::new(&files.linked, &files.split)).map(Self)
+        Self::try_new(files, |files| Units::new(&files.linked, &files.split))
     }
 
     pub fn linked(&self) -> &DebugFile {
-        &self.0.borrow_owner().linked
+        &self.borrow_owner().linked
     }
 
     /// The frames at sorted addresses, without the traits that only machine code tells.
     pub fn resolve(&self, addresses: &[u64]) -> DwarfResult<Vec<Resolved>> {
-        self.0.with_dependent(|_, units| resolve(units, addresses))
+        self.with_dependent(|_, units| resolve(units, addresses))
     }
 
     pub fn split_files(&self) -> impl Iterator<Item = &Elf> {
-        self.0.borrow_owner().split.opened()
+        self.borrow_owner().split.opened()
     }
 
     /// A `.dwo` file that was needed and not found, and where it was looked for.
     pub fn first_missing_object(&self) -> Option<(PathBuf, SearchedPaths)> {
-        self.0.with_dependent(|files, units| {
+        self.with_dependent(|files, units| {
             let slot = units.slots.iter().find(|slot| matches!(slot.split.get(), Some(None)))?;
             Some(files.split.searched(units.unit(slot).ok()?))
         })
@@ -104,8 +102,8 @@ fn resolve_in(units: &Units, index: usize, addresses: &[u64]) -> DwarfResult<Vec
     // The first visit read the whole unit, and later addresses need only a few of its pages.
     if first_visit {
         let header = &dies.unit.gimli.header;
-        file.release(header.range_from(header.root_offset()..)?.slice());
-        resolver.lines.inspect(|table| units.file.release(table.lines.program()));
+        file.bytes.release(header.range_from(header.root_offset()..)?.slice());
+        resolver.lines.inspect(|table| units.file.bytes.release(table.lines.program()));
     }
     resolved
 }

@@ -20,7 +20,7 @@ impl<'a> LineTable<'a> {
     pub fn read(unit: UnitRef<'_, 'a>) -> DwarfResult<Option<Self>> {
         let Some(offset) = unit.unit.line_offset else { return Ok(None) };
         let size = unit.unit.gimli.address_size();
-        let name = Slice::new(unit.name()?, gimli::LittleEndian);
+        let name = Slice::new(unit.string(unit.unit.name)?, gimli::LittleEndian);
         let header =
             unit.dwarf.debug_line.program(offset, size, None, Some(name))?.header().clone();
         // Before DWARF 5, files count from 1.
@@ -40,8 +40,9 @@ impl<'a> LineTable<'a> {
         let Some(file) = self.header.file(index.into()) else { return Ok(Arc::default()) };
         // Directory 0 is the one that the compiler ran in.
         let directory = file.directory(&self.header).filter(|_| file.directory_index() != 0);
-        let directory = directory.map(|name| unit.string(name)).transpose()?.unwrap_or_default();
-        let path = join(&[unit.directory()?, directory, unit.string(file.path_name())?]);
+        let [root, directory, name] =
+            [unit.unit.comp_dir, directory, Some(file.path_name())].map(|it| unit.string(it));
+        let path = join(&[root?, directory?, name?]);
         Ok(String::from_utf8_lossy(&path).into())
     }
 }

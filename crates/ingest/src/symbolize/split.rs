@@ -123,6 +123,6 @@ fn matching_unit<'a>(
 }
 
 fn recorded_place<'a>(skeleton: UnitRef<'_, 'a>) -> DwarfResult<(&'a Path, &'a Path)> {
-    let path = |bytes| Path::new(OsStr::from_bytes(bytes));
-    Ok((path(skeleton.directory()?), path(skeleton.dwo_name()?)))
+    let path = |value| skeleton.string(value).map(|bytes| Path::new(OsStr::from_bytes(bytes)));
+    Ok((path(skeleton.unit.comp_dir)?, path(skeleton.unit.dwo_name)?))
 }

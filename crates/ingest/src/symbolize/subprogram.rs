@@ -98,7 +98,7 @@ fn describe<'r, 'a>(
             Some(reference) => units.follow(unit, reference)?,
             None => {
                 // Strings are scattered over many pages, so only the one that counts is read.
-                let text = |(unit, value): (UnitRef<'r, 'a>, _)| unit.string(value);
+                let text = |(unit, value): (UnitRef<'r, 'a>, _)| unit.string(Some(value));
                 return Ok(Description {
                     name: name.filter(|_| linkage_name.is_none()).map(text).transpose()?,
                     linkage_name: linkage_name.map(text).transpose()?,

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::calls::Code;
 use super::debug_info::DebugInfo;
 use super::{DwarfResult, Resolved, no_frames, runtime};
-use crate::binaries::{Binaries, BinaryError, BuildFiles, Elf};
+use crate::binaries::{Binaries, BinaryError, BuildFiles};
 
 /// A batch of this many addresses touches so much DWARF that its pages are released before the
 /// machine code is read.
@@ -129,14 +129,14 @@ impl Symbolizer {
     }
 
     fn release(&self) {
-        self.files.in_use().for_each(Elf::release_all);
+        self.files.in_use().for_each(|file| file.bytes.release(&file.bytes));
     }
 
     /// Fails if a file changed while it was read, which invalidates a result and explains an error.
     fn verified<T>(&self, result: DwarfResult<T>) -> Result<T, BinaryError> {
         let split = self.debug_info.iter().flat_map(DebugInfo::split_files);
         for file in self.files.in_use().chain(split) {
-            file.verify().map_err(|cause| self.unusable(&file.path, cause))?;
+            file.bytes.verify().map_err(|cause| self.unusable(&file.path, cause))?;
         }
         result.map_err(|error| self.unusable(&self.path(), error))
     }

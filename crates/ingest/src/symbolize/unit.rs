@@ -18,9 +18,10 @@ pub(super) struct Unit<'a> {
     pub extent: PcAttributes<'a>,
     /// Whether the language is one that clang compiles.
     pub c_family: bool,
-    name: Option<AttributeValue<Slice<'a>>>,
-    directory: Option<AttributeValue<Slice<'a>>>,
-    dwo_name: Option<AttributeValue<Slice<'a>>>,
+    pub name: Option<AttributeValue<Slice<'a>>>,
+    /// Where the compiler ran.
+    pub comp_dir: Option<AttributeValue<Slice<'a>>>,
+    pub dwo_name: Option<AttributeValue<Slice<'a>>>,
     function_map: OnceLock<DwarfResult<FunctionMap>>,
 }
 
@@ -61,7 +62,7 @@ impl<'a> Unit<'a> {
             extent: PcAttributes::default(),
             c_family: false,
             name: None,
-            directory: None,
+            comp_dir: None,
             dwo_name: None,
             function_map: OnceLock::new(),
         };
@@ -77,7 +78,7 @@ impl<'a> Unit<'a> {
         use AttributeValue as Value;
         match (attribute.name(), attribute.value()) {
             (gimli::DW_AT_name, name) => self.name = Some(name),
-            (gimli::DW_AT_comp_dir, directory) => self.directory = Some(directory),
+            (gimli::DW_AT_comp_dir, directory) => self.comp_dir = Some(directory),
             (gimli::DW_AT_dwo_name | gimli::DW_AT_GNU_dwo_name, name) => self.dwo_name = Some(name),
             (gimli::DW_AT_stmt_list, Value::DebugLineRef(at)) => self.line_offset = Some(at),
             (_, Value::Language(language)) => self.c_family = is_c_family(language),
@@ -101,7 +102,9 @@ impl<'r, 'a> UnitRef<'r, 'a> {
         self.unit.function_map.get_or_init(scan).as_ref().map_err(DwarfError::clone)
     }
 
-    pub fn string(self, value: AttributeValue<Slice<'a>>) -> DwarfResult<&'a [u8]> {
+    /// The text of a string attribute. It is empty if the attribute is absent.
+    pub fn string(self, value: Option<AttributeValue<Slice<'a>>>) -> DwarfResult<&'a [u8]> {
+        let Some(value) = value else { return Ok(&[]) };
         let offset = match value {
             AttributeValue::DebugStrRef(offset) => offset,
             AttributeValue::DebugStrOffsetsIndex(at) => {
@@ -113,23 +116,6 @@ impl<'r, 'a> UnitRef<'r, 'a> {
         let mut text = *self.dwarf.debug_str.reader();
         text.skip(offset.0)?;
         Ok(text.split(memchr::memchr(0, &text).unwrap_or(usize::MAX))?.slice())
-    }
-
-    pub fn name(self) -> DwarfResult<&'a [u8]> {
-        self.optional_string(self.unit.name)
-    }
-
-    /// Where the compiler ran.
-    pub fn directory(self) -> DwarfResult<&'a [u8]> {
-        self.optional_string(self.unit.directory)
-    }
-
-    pub fn dwo_name(self) -> DwarfResult<&'a [u8]> {
-        self.optional_string(self.unit.dwo_name)
-    }
-
-    fn optional_string(self, value: Option<AttributeValue<Slice<'a>>>) -> DwarfResult<&'a [u8]> {
-        value.map_or(Ok(&[]), |value| self.string(value))
     }
 
     /// Visits the address ranges of a DIE, except those that are empty or that the linker discarded.
