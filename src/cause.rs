@@ -1,10 +1,9 @@
-//! Why an input was left out or a module gave no frames: a code for programs, and words for people.
+//! Why an input was left out: a code for programs, and words for people.
 
 use std::fmt::Display;
 use std::io;
 
 use memfleet_ingest::{BinaryError, InputError};
-use memfleet_model::NoFrameReason;
 use serde::{Deserialize, Serialize};
 
 use crate::IndexFileError;
@@ -39,26 +38,12 @@ pub enum CauseCode {
     MissingDwo,
     NoProfilingInfo,
     NotInstrumented,
-    NoModule,
 }
 
 impl CauseCode {
     /// A cause of this kind, in the given words.
     pub fn with(self, text: impl Display) -> Cause {
         Cause { code: self, text: text.to_string() }
-    }
-}
-
-impl From<NoFrameReason> for CauseCode {
-    fn from(reason: NoFrameReason) -> Self {
-        match reason {
-            NoFrameReason::NoModule => Self::NoModule,
-            NoFrameReason::NotFound => Self::MissingBinary,
-            NoFrameReason::NotInstrumented => Self::NotInstrumented,
-            NoFrameReason::NoDebugInfo => Self::NoDebugInfo,
-            NoFrameReason::MissingDwo => Self::MissingDwo,
-            NoFrameReason::NoProfilingInfo => Self::NoProfilingInfo,
-        }
     }
 }
 

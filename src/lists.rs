@@ -46,18 +46,9 @@ pub enum ListError {
     /// It cannot be read.
     #[error("{0}: {1}")]
     Read(PathBuf, std::io::Error),
-    /// One of its lines is wrong.
-    #[error("{path}:{line}:{column}: {cause}")]
-    Line {
-        /// The list file.
-        path: PathBuf,
-        /// From 1.
-        line: usize,
-        /// From 1.
-        column: usize,
-        /// What is wrong.
-        cause: String,
-    },
+    /// A line is wrong: the file, the line and column counted from 1, and the cause.
+    #[error("{0}:{1}:{2}: {3}")]
+    Line(PathBuf, usize, usize, String),
 }
 
 /// Reads llvm-profdata's `--input-files`: a `PATH` or `WEIGHT,PATH` on each line.
@@ -118,7 +109,7 @@ fn for_each_line(
             let trimmed = trim(record, PADDING);
             if !trimmed.is_empty() && !trimmed.starts_with(b"#") {
                 let column = 1 + record.len() - record.trim_ascii_start().len();
-                let at = |cause| ListError::Line { path: path.into(), line: number, column, cause };
+                let at = |cause| ListError::Line(path.into(), number, column, cause);
                 visit(trimmed).map_err(at)?;
             }
         }

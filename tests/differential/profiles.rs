@@ -1,6 +1,5 @@
 //! The indexed and YAML formats against llvm-profdata and clang.
 
-use std::fmt::Write;
 use std::fs;
 
 use crate::llvm::Meaning;
@@ -54,15 +53,10 @@ fn awkward_yaml() -> String {
             format!("{{Function: f{n}, LineOffset: {line}, Column: {column}, IsInlineFrame: no}}");
         let callees: Vec<_> = (0..n % 17).map(|c| format!("{:#x}", 3u64.pow(c * n % 40))).collect();
         let fields = format!("AllocCount: {n}, TotalSize: {line}, TotalLifetime: {column}");
-        writeln!(text, "- GUID: f{n}").unwrap();
-        writeln!(text, "  AllocSites: [{{Callstack: [{frame}], MemInfoBlock: {{{fields}}}}}]")
-            .unwrap();
-        writeln!(
-            text,
-            "  CallSites: [{{Frames: [{frame}], CalleeGuids: [{}]}}]",
-            callees.join(", ")
-        )
-        .unwrap();
+        let callees = callees.join(", ");
+        text += &format!("- GUID: f{n}\n");
+        text += &format!("  AllocSites: [{{Callstack: [{frame}], MemInfoBlock: {{{fields}}}}}]\n");
+        text += &format!("  CallSites: [{{Frames: [{frame}], CalleeGuids: [{callees}]}}]\n");
     }
     let hashes: Vec<_> = (0..40).map(|n| 3u64.pow(n).to_string()).collect();
     text + &format!(

@@ -56,12 +56,9 @@ impl Meaning {
             let (ours, theirs) = (self.contexts.get(key), llvm.contexts.get(key));
             assert_eq!(ours, theirs, "a context that allocates in {:#x}", key.0);
         }
-        assert_eq!(self.call_sites.difference(&llvm.call_sites).next(), None, "an extra call site");
-        assert_eq!(
-            llvm.call_sites.difference(&self.call_sites).next(),
-            None,
-            "a missing call site"
-        );
+        let (ours, theirs) = (&self.call_sites, &llvm.call_sites);
+        assert_eq!(ours.difference(theirs).next(), None, "an extra call site");
+        assert_eq!(theirs.difference(ours).next(), None, "a missing call site");
     }
 }
 

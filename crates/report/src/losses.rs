@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use memfleet_merge::ProgramSummary;
-use memfleet_model::ModuleLoss;
+use memfleet_model::{ModuleLoss, NoFrameReason};
 
 use crate::names::printable;
 use crate::output::text::units::{percent, size};
@@ -69,5 +69,17 @@ fn module_name(loss: &ModuleLoss) -> String {
         Some(name) => format!("{} ({cause})", printable(name)),
         None if loss.build.0.is_empty() => cause.into(),
         None => format!("build {:.12} ({cause})", loss.build),
+    }
+}
+
+/// The stable name that JSON gives a reason, beside its description.
+pub fn code(reason: NoFrameReason) -> &'static str {
+    match reason {
+        NoFrameReason::NoModule => "no_module",
+        NoFrameReason::NotFound => "missing_binary",
+        NoFrameReason::NotInstrumented => "not_instrumented",
+        NoFrameReason::NoDebugInfo => "no_debug_info",
+        NoFrameReason::MissingDwo => "missing_dwo",
+        NoFrameReason::NoProfilingInfo => "no_profiling_info",
     }
 }

@@ -3,7 +3,7 @@
 use memfleet::model::ModuleLoss;
 use memfleet::report::losses;
 use memfleet::report::output::text::units::{counted, percent, size};
-use memfleet::{CauseCode, MergeTotals, ProgramSummary};
+use memfleet::{MergeTotals, ProgramSummary};
 use serde::Serialize;
 
 /// A fleet of thousands of programs must not bury the totals.
@@ -53,7 +53,7 @@ pub struct ProgramJson<'a> {
 struct ModuleLossJson<'a> {
     build: String,
     name: Option<&'a str>,
-    code: CauseCode,
+    code: &'static str,
     cause: &'static str,
     unattributed_bytes: u128,
     incomplete_bytes: u128,
@@ -64,7 +64,7 @@ impl<'a> From<&'a ProgramSummary> for ProgramJson<'a> {
         let module = |loss: &'a ModuleLoss| ModuleLossJson {
             build: loss.build.to_string(),
             name: loss.name.as_deref(),
-            code: loss.cause.into(),
+            code: losses::code(loss.cause),
             cause: loss.cause.describe(),
             unattributed_bytes: loss.unattributed_bytes,
             incomplete_bytes: loss.incomplete_bytes,

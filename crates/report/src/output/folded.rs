@@ -76,7 +76,9 @@ impl FoldedTree {
     /// Takes nodes, heaviest first, while their lines fit in `limit` bytes. Returns them and the size.
     fn fitting(&self, limit: u64) -> (Vec<u32>, u64) {
         let mut nodes = CallTree::heaviest_first(&self.totals);
-        let mut other = self.below_each();
+        // What the `(other)` line under each node holds. At first that is all of its children.
+        let mut other =
+            Vec::from_iter(self.totals.iter().zip(&self.own).map(|(all, own)| all - own));
         let mut lengths = vec![0; self.tree.len()];
         lengths[ROOT as usize] = self.root_name.len() as u64;
         let other_line = |length: u64, value| line_size(length + 1 + OTHER.len() as u64, value);
@@ -97,11 +99,6 @@ impl FoldedTree {
         }
         nodes.truncate(best.0);
         (nodes, best.1)
-    }
-
-    /// For each node, the total of its children.
-    fn below_each(&self) -> Vec<u128> {
-        self.totals.iter().zip(&self.own).map(|(total, own)| total - own).collect()
     }
 
     /// Writes depth-first and by name.

@@ -143,6 +143,7 @@ impl From<&Miss> for MissJson {
 struct ModuleJson<'a> {
     build_id: String,
     name: Option<&'a str>,
+    code: &'static str,
     cause: &'static str,
     unattributed_bytes: u128,
     incomplete_bytes: u128,
@@ -153,6 +154,7 @@ impl<'a> From<&'a ModuleLoss> for ModuleJson<'a> {
         Self {
             build_id: loss.build.to_string(),
             name: loss.name.as_deref(),
+            code: crate::losses::code(loss.cause),
             cause: loss.cause.describe(),
             unattributed_bytes: loss.unattributed_bytes,
             incomplete_bytes: loss.incomplete_bytes,
