@@ -52,7 +52,7 @@ enum Command {
     Export(export::Args),
     Show(show::Args),
     #[command(subcommand)]
-    Job(job::Step),
+    Job(job::JobCommand),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -82,7 +82,7 @@ fn run() -> i32 {
         Command::Diff(args) => args.run(&timings),
         Command::Export(args) => args.run(&timings),
         Command::Show(args) => args.run(&timings),
-        Command::Job(step) => step.run(),
+        Command::Job(command) => command.run(),
         Command::Completions(args) => args.run(),
         Command::Man(args) => args.run(),
     });

@@ -16,7 +16,7 @@ use crate::cli::print::summary::error_code;
 
 /// Steps of a merge that is spread over many machines, with JSON on stdout
 #[derive(clap::Subcommand)]
-pub enum Step {
+pub enum JobCommand {
     /// List the files that `merge` would look at, without opening them
     List(InputList),
     /// Sum the inputs of a summary, and fail as `merge` would on their fates
@@ -46,7 +46,7 @@ struct ListedJson {
     path_bytes: Option<Vec<u8>>,
 }
 
-impl Step {
+impl JobCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::List(list) => {
