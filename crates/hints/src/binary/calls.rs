@@ -4,7 +4,7 @@ use iced_x86::{FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 use super::image::{Callee, FunctionId, Image, route_of};
 use super::operators::Operator;
-use super::registers::{ControlFlow, Value, is_call};
+use super::registers::{ControlFlow, RegisterValue, is_call};
 use super::stub::{Route, Stub};
 
 /// What the walk needs of a function's code.
@@ -18,6 +18,8 @@ pub(crate) struct FunctionCode {
 pub(crate) struct MachineCall {
     pub address: u64,
     pub is_tail_call: bool,
+    /// Whether it is a conditional jump, which has the location of its condition.
+    pub is_conditional: bool,
     pub callee: Callee,
     /// More about a call of `operator new` or of a stub.
     pub new: Option<Box<NewCall>>,
@@ -70,7 +72,14 @@ impl FunctionCode {
                 let callee = route.map_or(Callee::Indirect, |route| image.callee(route));
                 let new = NewCall::of(callee, &flow, &code, at).filter(|_| is_sound).map(Box::new);
                 let (address, is_tail_call) = (instruction.ip(), !is_call(instruction));
-                found.calls.push(MachineCall { address, is_tail_call, callee, new });
+                let is_conditional = instruction.flow_control() == FlowControl::ConditionalBranch;
+                found.calls.push(MachineCall {
+                    address,
+                    is_tail_call,
+                    is_conditional,
+                    callee,
+                    new,
+                });
             }
         }
         found
@@ -87,8 +96,8 @@ impl NewCall {
             _ => return None,
         };
         let register = operator.form.hint_register();
-        let constant = |(value, definition): (Value, usize)| match value {
-            Value::Constant(value) => Some(HintConstant {
+        let constant = |(value, definition): (RegisterValue, usize)| match value {
+            RegisterValue::Constant(value) => Some(HintConstant {
                 value: value as u8,
                 instruction: code[definition],
                 is_editable: flow.is_immediate_only_for(definition, register, at),
@@ -107,8 +116,8 @@ fn route_in_register(flow: &ControlFlow, at: usize, call: &Instruction) -> Optio
     let mut values: Vec<_> = flow.values(at, register).into_iter().map(|it| it.0).collect();
     values.dedup();
     match values[..] {
-        [Value::Constant(address)] => Some(Route::Direct(address)),
-        [Value::Loaded(slot)] => Some(Route::Through(slot)),
+        [RegisterValue::Constant(address)] => Some(Route::Direct(address)),
+        [RegisterValue::Loaded(slot)] => Some(Route::Through(slot)),
         _ => None,
     }
 }

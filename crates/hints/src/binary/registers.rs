@@ -15,7 +15,7 @@ const CALLEE_SAVED: [Register; 6] =
 
 /// What an instruction puts into a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Value {
+pub(super) enum RegisterValue {
     Constant(u64),
     /// The content of this address.
     Loaded(u64),
@@ -85,7 +85,7 @@ impl<'a> ControlFlow<'a> {
 
     /// The values that `register` can have on reaching an instruction, each with the instruction
     /// that makes it. Copies between registers and conditional moves are seen through.
-    pub fn values(&self, at: usize, register: Register) -> Vec<(Value, usize)> {
+    pub fn values(&self, at: usize, register: Register) -> Vec<(RegisterValue, usize)> {
         let mut info = InstructionInfoFactory::new();
         let (mut values, mut seen) = (Vec::new(), HashSet::default());
         let mut pending = vec![(at, register)];
@@ -93,7 +93,7 @@ impl<'a> ControlFlow<'a> {
             if !seen.insert((at, register)) {
                 continue;
             }
-            values.extend((at == 0).then_some((Value::Unknown, at)));
+            values.extend((at == 0).then_some((RegisterValue::Unknown, at)));
             for before in self.predecessors(at) {
                 let instruction = &self.code[before];
                 if is_call(instruction) && !CALLEE_SAVED.contains(&register) {
@@ -114,25 +114,29 @@ impl<'a> ControlFlow<'a> {
         values
     }
 
-    fn value_of(&self, at: usize) -> Value {
+    fn value_of(&self, at: usize) -> RegisterValue {
         let instruction = &self.code[at];
         let relative = instruction.is_ip_rel_memory_operand();
         let is_high_byte = (Register::AH..=Register::BH).contains(&instruction.op0_register());
         let value = match instruction.mnemonic() {
             _ if is_high_byte => None,
-            Mnemonic::Mov if relative => Some(Value::Loaded(instruction.ip_rel_memory_address())),
-            Mnemonic::Lea if relative => Some(Value::Constant(instruction.ip_rel_memory_address())),
-            Mnemonic::Mov => instruction.try_immediate(1).ok().map(Value::Constant),
+            Mnemonic::Mov if relative => {
+                Some(RegisterValue::Loaded(instruction.ip_rel_memory_address()))
+            }
+            Mnemonic::Lea if relative => {
+                Some(RegisterValue::Constant(instruction.ip_rel_memory_address()))
+            }
+            Mnemonic::Mov => instruction.try_immediate(1).ok().map(RegisterValue::Constant),
             Mnemonic::Xor if instruction.op0_register() == instruction.op1_register() => {
-                Some(Value::Constant(0))
+                Some(RegisterValue::Constant(0))
             }
             // -Oz pushes a small constant and pops it.
             Mnemonic::Pop => (at.checked_sub(1).map(|before| &self.code[before]))
                 .filter(|before| before.mnemonic() == Mnemonic::Push)
-                .and_then(|push| push.try_immediate(0).ok().map(Value::Constant)),
+                .and_then(|push| push.try_immediate(0).ok().map(RegisterValue::Constant)),
             _ => None,
         };
-        value.unwrap_or(Value::Unknown)
+        value.unwrap_or(RegisterValue::Unknown)
     }
 
     /// Whether the instruction at `definition` moves an immediate into `register`, and nothing but
@@ -218,7 +222,7 @@ mod tests {
     const CALL: &[u8] = &[0xe8, 0, 1, 0, 0];
 
     /// The hints that reach the last instruction, and whether each can be changed.
-    fn hints(code: &[&[u8]]) -> Vec<(Value, bool)> {
+    fn hints(code: &[&[u8]]) -> Vec<(RegisterValue, bool)> {
         let code: Vec<_> = Decoder::with_ip(64, &code.concat(), 0x1000, 0).into_iter().collect();
         let (flow, call) = (ControlFlow::new(&code), code.len() - 1);
         let values = flow.values(call, Register::RSI).into_iter();
@@ -229,13 +233,16 @@ mod tests {
     fn each_predecessor_of_a_merged_call_has_its_constant() {
         let (je, jmp): (&[u8], &[u8]) = (&[0x74, 8], &[0xeb, 6]);
         let found = hints(&[je, MOV_1_ESI, jmp, &[0x90], MOV_128_ESI, CALL]);
-        assert_eq!(found, [(Value::Constant(1), true), (Value::Constant(128), true)]);
+        assert_eq!(
+            found,
+            [(RegisterValue::Constant(1), true), (RegisterValue::Constant(128), true)]
+        );
     }
 
     #[test]
     fn a_constant_that_is_also_the_size_cannot_be_changed() {
         let (esi_to_edi, edi_to_esi): (&[u8], &[u8]) = (&[0x89, 0xf7], &[0x89, 0xfe]);
-        let fixed = [(Value::Constant(128), false)];
+        let fixed = [(RegisterValue::Constant(128), false)];
         assert_eq!(hints(&[MOV_128_ESI, esi_to_edi, CALL]), fixed);
         assert_eq!(hints(&[&[0xbf, 0x80, 0, 0, 0], edi_to_esi, CALL]), fixed);
     }
@@ -243,18 +250,21 @@ mod tests {
     #[test]
     fn a_constant_that_another_call_may_take_cannot_be_changed() {
         let (je, ret): (&[u8], &[u8]) = (&[0x74, 6], &[0xc3]);
-        assert_eq!(hints(&[MOV_1_ESI, je, CALL, ret, CALL]), [(Value::Constant(1), false)]);
+        assert_eq!(hints(&[MOV_1_ESI, je, CALL, ret, CALL]), [(RegisterValue::Constant(1), false)]);
     }
 
     #[test]
     fn zeroing_and_conditional_moves_are_seen_through() {
         let (xor_eax, cmove_eax_esi): (&[u8], &[u8]) = (&[0x31, 0xc0], &[0x0f, 0x44, 0xf0]);
         let found = hints(&[xor_eax, MOV_128_ESI, cmove_eax_esi, CALL]);
-        assert_eq!(found, [(Value::Constant(0), false), (Value::Constant(128), false)]);
+        assert_eq!(
+            found,
+            [(RegisterValue::Constant(0), false), (RegisterValue::Constant(128), false)]
+        );
     }
 
     #[test]
     fn an_argument_is_unknown() {
-        assert_eq!(hints(&[&[0x50], CALL]), [(Value::Unknown, false)]);
+        assert_eq!(hints(&[&[0x50], CALL]), [(RegisterValue::Unknown, false)]);
     }
 }

@@ -3,12 +3,17 @@
 //! Calls that only cold contexts reach cost nothing, and are taken at once. Of the others, every
 //! subset of the few with most cold bytes is tried, and what budget it leaves is filled greedily
 //! by cold bytes per harm. So the choice is the best one if few calls are contested, and misses it
-//! by less than one small call otherwise.
+//! by less than one small call otherwise. Last, the worst bargains are given back.
 
 use rayon::prelude::*;
 
 /// How many of the contested calls have all their subsets tried.
 const ENUMERATED_CALLS: usize = 10;
+
+/// A call is a bad bargain if its not-cold bytes are this many times its cold ones.
+const BAD_BARGAIN: f64 = 10.0;
+/// The share of all the gain that may be given up to be rid of bad bargains.
+const NEGLIGIBLE_GAIN: f64 = 0.005;
 
 /// Not-cold bytes, and their accesses.
 pub(crate) type Harm = [u128; 2];
@@ -57,6 +62,27 @@ pub(crate) fn choose(demands: &[Demand], fixed: &[Option<bool>], budget: Harm) -
     });
     best_sack(&empty, items).calls.into_iter().for_each(|call| cold[call] = true);
     cold
+}
+
+/// Gives back cold calls that harm far more than they win, as long as that loses next to nothing.
+/// A budget is a limit, and what is left of it covers hosts that differ from the profiled ones.
+pub(crate) fn drop_bad_bargains(demands: &[Demand], fixed: &[Option<bool>], cold: &mut [bool]) {
+    let (mut gains, mut harms) = (vec![0.0; cold.len()], vec![0.0; cold.len()]);
+    for demand in demands {
+        for call in demand.calls.iter().map(|&call| call as usize).filter(|&call| cold[call]) {
+            gains[call] += demand.cold_bytes as f64 / demand.calls.len() as f64;
+            harms[call] += demand.harm[0] as f64 / demand.calls.len() as f64;
+        }
+    }
+    let is_bad = |&call: &usize| fixed[call].is_none() && harms[call] > BAD_BARGAIN * gains[call];
+    let mut bad: Vec<_> = (0..cold.len()).filter(is_bad).collect();
+    bad.sort_by(|&a, &b| (gains[a] / harms[a]).total_cmp(&(gains[b] / harms[b])));
+    let mut spare = NEGLIGIBLE_GAIN * gains.iter().sum::<f64>();
+    for call in bad {
+        if gains[call] <= spare {
+            (cold[call], spare) = (false, spare - gains[call]);
+        }
+    }
 }
 
 fn best_sack<'a>(empty: &Sack<'a>, mut items: Vec<Item>) -> Sack<'a> {
@@ -145,6 +171,17 @@ mod tests {
             prop_assert!(fits(harm));
             prop_assert_eq!(Some(gain), best);
         }
+    }
+
+    #[test]
+    fn a_bad_bargain_is_given_back_only_if_it_wins_next_to_nothing() {
+        let demand =
+            |call, cold_bytes, bytes| Demand { calls: vec![call], cold_bytes, harm: [bytes, 0] };
+        let demands =
+            [demand(0, 10_000, 0), demand(1, 40, 900), demand(2, 40, 500), demand(3, 1, 5)];
+        let mut cold = [true; 4];
+        drop_bad_bargains(&demands, &[None; 4], &mut cold);
+        assert_eq!(cold, [true, false, true, true]);
     }
 
     #[test]

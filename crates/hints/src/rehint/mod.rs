@@ -130,7 +130,9 @@ pub fn rehint<'a>(
         harm: [sum.not_cold.bytes, sum.not_cold.accesses],
     };
     let fixed: Vec<_> = walk.slots().iter().zip(&candidates).map(fixed_choice).collect();
-    let cold = knapsack::choose(&inside().map(demand).collect::<Vec<_>>(), &fixed, limit);
+    let demands: Vec<_> = inside().map(demand).collect();
+    let mut cold = knapsack::choose(&demands, &fixed, limit);
+    knapsack::drop_bad_bargains(&demands, &fixed, &mut cold);
 
     let mut passed: Vec<_> = walk.slots().iter().map(HintSlot::passed).collect();
     let mut rehinted = Rehinted {
@@ -145,8 +147,21 @@ pub fn rehint<'a>(
         changed_calls: 0,
         left: BTreeMap::new(),
     };
-    for (id, candidate) in candidates.into_iter().enumerate() {
-        passed[id] = rehinted.apply(&walk.slots()[id], candidate, cold[id]);
+    let obstacles: Vec<_> =
+        candidates.iter().zip(&cold).map(|(it, &cold)| it.obstacle(cold)).collect();
+    for &obstacle in obstacles.iter().flatten() {
+        rehinted.left.entry(obstacle).or_default().calls += 1;
+    }
+    for (obstacle, left) in &mut rehinted.left {
+        let is_left = |&slot: &u32| obstacles[slot as usize] == Some(*obstacle);
+        left.contexts = inside().filter(|it| it.0.slots.iter().any(is_left)).map(|it| *it.1).sum();
+    }
+    for (id, Candidate { edits: [to_not_cold, to_cold], .. }) in candidates.into_iter().enumerate()
+    {
+        if let Ok(edit) = if cold[id] { to_cold } else { to_not_cold } {
+            passed[id] = edit.passed;
+            rehinted.apply(&walk.slots()[id], edit);
+        }
     }
     rehinted.after = effect::running_cold(&walk, &sums, &passed);
     let harm = rehinted.after.not_cold;
@@ -184,27 +199,24 @@ fn fixed_choice((slot, candidate): (&HintSlot, &Candidate)) -> Option<bool> {
     candidate.edits[usize::from(!is_cold)].is_err().then_some(is_cold)
 }
 
+impl Candidate {
+    /// What keeps it from the other hint than the chosen one, if some bytes would be better off so.
+    fn obstacle(&self, is_cold: bool) -> Option<Obstacle> {
+        let obstacle = *self.edits[usize::from(!is_cold)].as_ref().err()?;
+        let ByType { cold, not_cold, .. } = self.contexts;
+        let is_unsure = obstacle == Obstacle::ComputedHint;
+        let matters =
+            (is_cold && not_cold.bytes > 0) || ((!is_cold || is_unsure) && cold.bytes > 0);
+        matters.then_some(obstacle)
+    }
+}
+
 impl Rehinted<'_> {
-    /// Makes a slot cold or not, as far as it can be, and gives what it then passes.
-    fn apply(&mut self, slot: &HintSlot, candidate: Candidate, cold: bool) -> Passed {
-        let Candidate { contexts, edits: [to_not_cold, to_cold] } = candidate;
-        let (chosen, other, at_stake) = match cold {
-            true => (to_cold, to_not_cold, contexts.not_cold),
-            false => (to_not_cold, to_cold, contexts.cold),
-        };
-        if let Err(obstacle) = other
-            && (at_stake.bytes > 0
-                || (obstacle == Obstacle::ComputedHint && contexts.cold.bytes > 0))
-        {
-            let left = self.left.entry(obstacle).or_default();
-            *left = LeftCalls { calls: left.calls + 1, contexts: left.contexts + contexts };
-        }
-        let Ok(Edit { instruction, stub, passed }) = chosen else { return slot.passed() };
+    fn apply(&mut self, slot: &HintSlot, Edit { instruction, stub, .. }: Edit) {
         let changed =
             slot.constant.map_or(&mut self.changed_calls, |_| &mut self.changed_constants);
         *changed += u64::from(instruction.is_some());
         self.patches.extend(instruction.into_iter().chain(stub));
-        passed
     }
 
     /// Writes the whole binary with its new hints.

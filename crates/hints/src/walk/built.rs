@@ -134,7 +134,7 @@ impl BuiltLoss {
             ],
             Self::Changed => [
                 "changed",
-                "code changed since it was profiled",
+                "code changed since it was profiled, or was optimized away",
                 "profile a build of the current source",
             ],
             Self::OtherModule => [

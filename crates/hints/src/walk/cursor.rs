@@ -23,17 +23,17 @@ enum Detour {
     Folded(CopyId),
     /// Tail recursion may have become a loop, so that the subroutine also runs its next activation.
     Loop(SubroutineId),
-    /// The source has changed, and the call may be any of the subroutine's.
+    /// The source has changed or the profile has no line, so the call may be any of the subroutine's.
     Moved(SubroutineId),
 }
 
 /// The ways to go on to the next frame, the surest first.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Way {
     Call,
     MergedCall,
     Loop,
-    /// A [`Way::Call`] from points that a restart found, and so less sure than a detour.
+    /// A [`Way::Call`] from points that were a guess, and so less sure than a detour.
     RestartedCall,
     TailCalls,
     MergedIndirectCall,
@@ -57,7 +57,7 @@ enum Progress {
     #[default]
     NotStarted,
     Following,
-    /// It has started again, while a detour may still explain the frames that it missed.
+    /// Its points are a guess, while a detour may still explain the frames that it missed.
     Restarted,
     /// The last frame's function is not in the binaries, although it should be.
     Lost,
@@ -122,7 +122,8 @@ impl WalkCursor {
         }
         let mut first_entered = None;
         for way in WAYS {
-            if way == Way::Restart && first_entered.is_some() {
+            // Once the function is found, a guess at another copy of it is worse than a detour.
+            if way >= Way::TailCalls && first_entered.is_some() {
                 break;
             }
             let entered = self.enter(graph, way, frame);
@@ -176,15 +177,18 @@ impl WalkCursor {
                     .filter(|it| !it.is_empty())
                     .unwrap_or_else(|| originals_if(is_indirect))
             }
-            // Foreign code cannot call a clone, and an absent function holds what is inlined into it.
+            // Foreign code cannot call a clone. A stack that was cut may start inside any function.
+            // An inlined frame shares the fate of the frame that it was inlined into.
             Way::Restart => match self.progress {
                 _ if frame.follows_gap && graph.copies_of.contains_key(&function) => {
                     originals_if(true)
                 }
                 Progress::Outside => Vec::new(),
-                Progress::Lost if frame.is_inlined => Vec::new(),
-                Progress::Lost => graph.roots(function, true),
-                _ => graph.subroutines_of.get(&function).cloned().unwrap_or_default(),
+                Progress::NotStarted => {
+                    graph.subroutines_of.get(&function).cloned().unwrap_or_default()
+                }
+                _ if frame.is_inlined => Vec::new(),
+                _ => graph.roots(function, true),
             },
         }
     }
@@ -202,12 +206,13 @@ impl WalkCursor {
         // Inside one inline chain, a match may yet turn out to be another call's.
         let is_inside_chain = entered.iter().any(|&id| graph.subroutine(id).parent.is_some());
         let mut detours = match way {
-            Way::Restart => self.skipping_detours(graph),
+            Way::TailCalls | Way::Restart => self.skipping_detours(graph),
             Way::RestartedCall => self.older_detours(),
             Way::Call if is_inside_chain => self.older_detours(),
             _ => Vec::new(),
         };
-        let is_restarted = matches!(way, Way::Restart | Way::RestartedCall) && !detours.is_empty();
+        let is_restarted = matches!(way, Way::TailCalls | Way::Restart | Way::RestartedCall)
+            && !detours.is_empty();
         for &id in entered {
             let subroutine = graph.subroutine(id);
             let merged = subroutine.has_merged_calls.then_some(Detour::Merged(id, location.line));
@@ -215,7 +220,10 @@ impl WalkCursor {
             let folded = is_folded.then_some(Detour::Folded(subroutine.copy));
             detours.extend(merged.into_iter().chain(folded).map(|detour| (detour, 0)));
             if points.is_empty() {
-                detours.extend(loops_around(graph, id).chain([(Detour::Moved(id), 0)]));
+                detours.extend(loops_around(graph, id));
+            }
+            if points.is_empty() || location.lacks_line {
+                detours.push((Detour::Moved(id), 0));
             }
         }
         let progress = if is_restarted { Progress::Restarted } else { Progress::Following };
@@ -274,10 +282,7 @@ impl WalkCursor {
         let mut points = Vec::new();
         for &(detour, _) in &self.detours {
             match detour {
-                Detour::Merged(id, line) => {
-                    let all = graph.subroutine(id).points.iter();
-                    points.extend(all.filter(|&&id| graph.point(id).may_be_merged_from(line)));
-                }
+                Detour::Merged(id, line) => points.extend(graph.merged_from(id, line)),
                 Detour::Folded(copy) => points.extend(&graph.copy(copy).calls),
                 Detour::Loop(_) | Detour::Moved(_) => {}
             }
@@ -334,19 +339,26 @@ fn matching_points(
     subroutines: &[SubroutineId],
     location: &ProfiledLocation,
 ) -> Vec<PointId> {
-    let mut found = Vec::new();
-    for &id in subroutines {
-        let (points, before) = (&graph.subroutine(id).points, found.len());
-        found.extend(points.iter().filter(|&&id| location.is_at(graph.point(id))));
-        if found.len() == before {
-            found.extend(points.iter().filter(|&&id| location.may_cover(graph.point(id))));
+    let in_subroutine = |&id: &SubroutineId| {
+        let points = graph.subroutine(id).points.iter().copied();
+        let equal: Vec<_> = points.clone().filter(|&id| location.is_at(graph.point(id))).collect();
+        if equal.iter().any(|&id| location.column > 0 || graph.point(id).calls_directly()) {
+            return equal;
+        }
+        // The profiled build merged calls that this one has kept apart, inlined ones among them.
+        graph.with_inlined(points.filter(|&id| location.may_cover(graph.point(id))).collect())
+    };
+    let mut found: Vec<_> = subroutines.iter().map(in_subroutine).collect();
+    // A copy in which the call was merged must not lose to one in which it was not.
+    if found.iter().any(|points| !points.is_empty()) {
+        for (points, &id) in found.iter_mut().zip(subroutines).filter(|it| it.0.is_empty()) {
+            points.extend(graph.merged_from(id, location.line));
         }
     }
-    sorted(found)
+    sorted(found.concat())
 }
 
 /// A loop detour for a subroutine, and for each that it is inlined into.
 fn loops_around(graph: &CallGraph, id: SubroutineId) -> impl Iterator<Item = (Detour, u8)> {
-    let around = std::iter::successors(Some(id), |&id| graph.subroutine(id).parent);
-    around.map(|id| (Detour::Loop(id), 0))
+    graph.around(id).map(|id| (Detour::Loop(id), 0))
 }

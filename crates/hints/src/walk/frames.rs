@@ -14,7 +14,7 @@ pub(super) struct ProfiledLocation {
     pub line: u16,
     pub column: u32,
     /// Whether the profiled build merged this call with one on another line.
-    lacks_line: bool,
+    pub lacks_line: bool,
     /// The operator that its function is, if the profiled program defined that itself.
     pub operator: Option<Operator>,
 }

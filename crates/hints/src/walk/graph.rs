@@ -54,10 +54,8 @@ pub(super) struct CallPoint {
 }
 
 impl CallPoint {
-    /// Merging two calls leaves column 0, and line 0 too unless both were on one line. A call
-    /// with no location at all gets that of the function's start.
-    pub fn may_be_merged_from(&self, line: u16) -> bool {
-        self.column == 0 && self.line.is_none_or(|own| own == line || own == 0)
+    pub fn calls_directly(&self) -> bool {
+        !(self.inlined.is_empty() && self.callees.is_empty() && self.slots.is_empty())
     }
 }
 
@@ -109,23 +107,71 @@ impl CallGraph {
     /// call beside it, unless its guard can never hold.
     pub(super) fn callees(&self, id: PointId, function: Guid) -> Vec<SubroutineId> {
         let (point, direct) = (self.point(id), self.direct_callees(id, function));
-        let runs_original = match direct.is_empty() {
-            true => point.calls_indirectly || point.calls_externally,
-            false => point.calls_indirectly && self.has_dead_guard(point, function),
-        };
-        if runs_original { self.roots(function, false) } else { direct }
+        if !direct.is_empty() {
+            let is_dead = point.calls_indirectly && self.has_dead_guard(point, function);
+            return if is_dead { self.roots(function, false) } else { direct };
+        }
+        let mut found = self.unlocated_promotions(point, function);
+        // Their guard has no location either, so it is surely this call's only if there is no other.
+        let mut calls = self.copy(self.subroutine(point.subroutine).copy).calls.iter();
+        let is_sure =
+            !found.is_empty() && calls.all(|&it| it == id || !self.point(it).calls_indirectly);
+        if !is_sure && (point.calls_indirectly || point.calls_externally) {
+            found.extend(self.roots(function, false));
+        }
+        found
+    }
+
+    /// Where `function` runs if an indirect call was promoted to it, and the direct call was then
+    /// merged with another or, as a tail call of the function itself, became a loop.
+    fn unlocated_promotions(&self, point: &CallPoint, function: Guid) -> Vec<SubroutineId> {
+        let taken = &self.copy(self.subroutine(point.subroutine).copy).addresses_taken;
+        let has_guard = point.calls_indirectly && self.has_copy_among(taken, function, false);
+        let around = || self.around(point.subroutine).filter(|_| has_guard);
+        let points = around().flat_map(|id| &self.subroutine(id).points);
+        let merged = points.filter(|&&id| self.point(id).column == 0);
+        let looping = around().find(|&id| self.subroutine(id).function == function);
+        merged.flat_map(|&id| self.direct_callees(id, function)).chain(looping).collect()
+    }
+
+    /// A subroutine, and each that it is inlined into.
+    pub(super) fn around(&self, id: SubroutineId) -> impl Iterator<Item = SubroutineId> {
+        std::iter::successors(Some(id), |&id| self.subroutine(id).parent)
+    }
+
+    fn has_copy_among(&self, ids: &[CopyId], function: Guid, is_clone: bool) -> bool {
+        let mut copies = ids.iter().map(|&id| self.copy(id));
+        copies.any(|copy| copy.is_clone == is_clone && copy.sources.contains(&function))
     }
 
     /// lld may leave a promoted call comparing the pointer with a clone's address, which no
     /// pointer holds. A comparison that was hoisted out of a loop has lost its location.
     fn has_dead_guard(&self, point: &CallPoint, function: Guid) -> bool {
-        let copies_among = |ids: &[CopyId], is_clone: bool| {
-            let mut copies = ids.iter().map(|&id| self.copy(id));
-            copies.any(|copy| copy.is_clone == is_clone && copy.sources.contains(&function))
-        };
+        let copies_among = |ids, is_clone| self.has_copy_among(ids, function, is_clone);
         let taken = &self.copy(self.subroutine(point.subroutine).copy).addresses_taken;
         copies_among(&point.guards, true)
             || (copies_among(taken, true) && !copies_among(taken, false))
+    }
+
+    /// The points of a subroutine that a call on `line` may have been merged into. Merging leaves
+    /// column 0, and line 0 too unless both calls were on one line. A call with no location at all
+    /// gets that of the function's start.
+    pub(super) fn merged_from(&self, id: SubroutineId, line: u16) -> impl Iterator<Item = PointId> {
+        self.subroutine(id).points.iter().copied().filter(move |&id| {
+            let point = self.point(id);
+            point.column == 0 && point.line.is_none_or(|own| own == line || own == 0)
+        })
+    }
+
+    /// `points`, and all that is inlined at them.
+    pub(super) fn with_inlined(&self, mut points: Vec<PointId>) -> Vec<PointId> {
+        let mut next = 0;
+        while let Some(&id) = points.get(next) {
+            points
+                .extend(self.point(id).inlined.iter().flat_map(|&id| &self.subroutine(id).points));
+            next += 1;
+        }
+        points
     }
 
     /// The points that can run under `points` without leaving a frame on a profiled stack, because

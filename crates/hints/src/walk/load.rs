@@ -110,15 +110,20 @@ impl Loader<'_> {
         });
         self.points.clear();
         for call in &code.calls {
-            let Some(id) = self.point_at(copy, call.address) else { continue };
-            self.graph.copies[copy as usize].calls.push(id);
-            let point = &mut self.graph.points[id as usize];
-            point.has_tail_call |= call.is_tail_call;
-            match (call.callee, &call.new) {
-                (_, Some(new)) => self.add_slots(copy, id, slots_of(new)),
-                (Callee::Function(callee), _) => point.callees.extend(self.copies.get(&callee)),
-                (Callee::Indirect, _) => point.calls_indirectly = true,
-                _ => point.calls_externally = true,
+            let Some(own) = self.point_at(copy, call.address) else { continue };
+            let root = self.graph.copy(copy).root.filter(|_| call.is_conditional);
+            let unlocated = root.map(|root| self.point_in(root, None, 0));
+            let slots = call.new.as_deref().map(|new| self.add_slots(copy, own, slots_of(new)));
+            for id in [own].into_iter().chain(unlocated) {
+                self.graph.copies[copy as usize].calls.push(id);
+                let point = &mut self.graph.points[id as usize];
+                point.has_tail_call |= call.is_tail_call;
+                match (call.callee, &slots) {
+                    (_, Some(slots)) => point.slots.extend(slots),
+                    (Callee::Function(callee), _) => point.callees.extend(self.copies.get(&callee)),
+                    (Callee::Indirect, _) => point.calls_indirectly = true,
+                    _ => point.calls_externally = true,
+                }
             }
         }
         for (address, taken) in &code.addresses_taken {
@@ -134,8 +139,9 @@ impl Loader<'_> {
         self.graph.copies[copy as usize].sources = sources;
     }
 
-    /// A merged call has lost its locations, but the constant on each way into it keeps its own.
-    fn add_slots(&mut self, copy: CopyId, call: PointId, slots: Vec<HintSlot>) {
+    /// Adds the slots of a call, and gives those that its own location leads to. A merged call has
+    /// lost its locations, but the constant on each way into it keeps its own.
+    fn add_slots(&mut self, copy: CopyId, call: PointId, slots: Vec<HintSlot>) -> Vec<SlotId> {
         let own_point = |slot: &HintSlot| {
             let address = slot.constant.filter(|_| slots.len() > 1)?.instruction.ip();
             self.frames
@@ -147,13 +153,13 @@ impl Loader<'_> {
         let addresses: Vec<_> = slots.iter().map(own_point).collect();
         let points: Vec<_> = addresses.iter().map(|&at| self.point_at(copy, at?)).collect();
         let call_is_one_way = points.contains(&Some(call));
+        let mut at_call = Vec::new();
         for (id, point) in (self.graph.slots.len() as SlotId..).zip(points) {
-            let at_call = (!call_is_one_way || point.is_none()).then_some(call);
-            for point in point.into_iter().chain(at_call) {
-                self.graph.points[point as usize].slots.push(id);
-            }
+            point.inspect(|&point| self.graph.points[point as usize].slots.push(id));
+            at_call.extend((!call_is_one_way || point.is_none()).then_some(id));
         }
         self.graph.slots.extend(slots);
+        at_call
     }
 
     /// The point of the instruction at `address`, which is added if it is new.
@@ -168,16 +174,20 @@ impl Loader<'_> {
             let subroutine = self.subroutine_in(copy, outer, function);
             let line = (named.line > 0).then_some(location.line_offset as u16);
             let column = line.map_or(0, |_| location.column);
-            let graph = &mut *self.graph;
-            outer = Some(*self.points.entry((subroutine, line, column)).or_insert_with(|| {
-                let id = graph.points.len() as PointId;
-                graph.points.push(CallPoint { subroutine, line, column, ..CallPoint::default() });
-                graph.subroutines[subroutine as usize].points.push(id);
-                graph.subroutines[subroutine as usize].has_merged_calls |= column == 0;
-                id
-            }));
+            outer = Some(self.point_in(subroutine, line, column));
         }
         outer
+    }
+
+    fn point_in(&mut self, subroutine: SubroutineId, line: Option<u16>, column: u32) -> PointId {
+        let graph = &mut *self.graph;
+        *self.points.entry((subroutine, line, column)).or_insert_with(|| {
+            let id = graph.points.len() as PointId;
+            graph.points.push(CallPoint { subroutine, line, column, ..CallPoint::default() });
+            graph.subroutines[subroutine as usize].points.push(id);
+            graph.subroutines[subroutine as usize].has_merged_calls |= column == 0;
+            id
+        })
     }
 
     /// The subroutine of `function` that is inlined at `outer`, or else the root of `copy`.
