@@ -9,6 +9,7 @@ mod support;
 mod agreement;
 mod build_log;
 mod debuginfod;
+mod hinted;
 mod hints;
 mod html;
 mod layouts;

@@ -32,8 +32,10 @@ fn the_page_leads_from_source_to_a_hinted_build_and_old_nights_age_out() {
 
     run(&format!("clang++-22 -O2 -c allocator.cc; ALLOCATOR=allocator.o\n{}", commands("4.")));
     let measured = sandbox.run(&format!("{} 0", sandbox.path("server").display())).succeeds();
-    assert!(measured.stdout.contains("hint=1 400000\n"), "{}", measured.stdout);
+    assert!(measured.stdout.contains("hint=0 400000\n"), "{}", measured.stdout);
     run(&commands("5."));
+    let rehinted = run(&format!("{}./server 0", commands("6.")));
+    assert!(rehinted.stdout.contains("hint=0 400000\n"), "{}", rehinted.stdout);
     let report = "memfleet report fleet.mfi --program server --build-log build.log --by program \
         --memprof-ave-lifetime-cold-threshold=1 --format csv";
     let row = &sandbox.run(report).csv()[0];
