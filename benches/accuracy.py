@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Holds memfleet's prediction and advice against real clang and lld 22 builds.
+"""Holds memfleet's figures against what the allocator gets when real builds run.
 
-For each service of the corpus, set of hosts and setting, it exports a profile, rebuilds the
-service with it, reads the build's log and prints one row of a Markdown table. Logs are kept in
-WORK, so a second run rebuilds only what a changed profile or flag makes stale.
+Each program is profiled on hosts 0 to 2 and rebuilt with clang and lld 22 under each setting. The
+judge then says which contexts ran cold, and that is compared with the prediction and the walk.
+Last, the default build is rehinted and run on host 3, which the profile has not seen. Builds are
+kept in WORK, so a second run repeats only those whose profile or flags have changed.
 """
 
 import argparse
@@ -12,181 +13,172 @@ import hashlib
 import io
 import json
 import os
-import re
+import shutil
 import subprocess
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-
-Row = dict[str, str]
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 LIFETIME = "-memprof-ave-lifetime-cold-threshold=1"
-SETTINGS = {
-    "default": [],
-    "matching": ["-memprof-matching-cold-threshold=80"],
-    "callsite": ["-memprof-callsite-cold-threshold=80"],
-    "cloning": ["-memprof-cloning-cold-threshold=80"],
-}
-ADVISED = "advised"
-CLONE_REMARKS = "-Wl,-mllvm,-pass-remarks=memprof-context-disambiguation"
+SERVICES = ["routes", "catalog", "rules"]
+REAL = sorted(recipe.parent.name for recipe in HERE.glob("corpus/real/*/recipe.sh"))
+SETTINGS = ["default", "infallible", "advised"]
+SEARCHED = tuple(f"-memprof-{name}-" for name in ("matching", "callsite", "cloning", "keep-all"))
+TRAINING_SEEDS, UNSEEN_SEED = "0 1 2", "3"
 HEADER = """\
-| Service | Hosts | Setting | All bytes agree | Cold bytes agree \
-| Cold MB hinted, predicted / logged | Not cold with a cold hint, predicted / logged \
-| Clones, predicted / made |
-|---|---|---|---|---|---|---|---|"""
-
-HASH = re.compile(r"full allocation context (?:hash )?(\d+)")
-COLD = re.compile(r"alloc type cold:| is Cold after| marked Cold ")
-DROPPED = re.compile(r"Total size for (?:discarded|ignored) ")
-CLONE = re.compile(r"created clone (\S+)$")
-
-
-@dataclass
-class Log:
-    """What a build reported. It is read here, so that memfleet does not mark its own work."""
-
-    hinted: set[str] = field(default_factory=set)
-    dropped: set[str] = field(default_factory=set)
-    clones: set[str] = field(default_factory=set)
-
-    @staticmethod
-    def read(path: Path) -> "Log":
-        log = Log()
-        with path.open() as lines:
-            for line in lines:
-                if context := HASH.search(line):
-                    if COLD.search(line):
-                        log.hinted.add(context[1])
-                    elif DROPPED.search(line):
-                        log.dropped.add(context[1])
-                elif clone := CLONE.search(line):
-                    log.clones.add(clone[1])
-        return log
+| Program | Setting | Cold bytes that run cold: promised | measured \
+| Not-cold bytes that run cold: promised | measured | Error of `hint` | Error of `built` |
+|---|---|--:|--:|--:|--:|--:|--:|"""
 
 
 @dataclass
 class Flags:
     """One setting, as memfleet, clang and lld take it."""
 
-    thresholds: list[str]
+    memfleet: list[str]
     compile: list[str]
     link: list[str]
 
 
 @dataclass
-class Bench:
+class Program:
+    name: str
     memfleet: Path
     corpus: Path
-    builder: Path
     work: Path
     budget: float
 
     def run(self, *arguments: str | Path) -> str:
-        return subprocess.check_output([self.memfleet, *arguments], text=True)
+        done = subprocess.run([self.memfleet, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        return done.stdout
 
-    def merge(self, service: str, hosts: int) -> Path:
-        index = self.work / f"{service}-{hosts}.mfi"
-        dumps = sorted((self.corpus / "services/raw" / service).iterdir())[:hosts]
-        self.run("merge", *dumps, "-b", self.corpus / "services/bin" / service, "-o", index)
-        self.run("export", index, LIFETIME, "-o", index.with_suffix(".memprofdata"))
-        return index
+    def prepare(self) -> None:
+        if self.name in SERVICES:
+            dumps, binaries = (self.corpus / "services" / it for it in (f"raw/{self.name}", "bin"))
+        else:
+            dumps, binaries = (self.corpus / "real" / self.name / it for it in ("dumps", "bin"))
+        hosts = sorted(dumps.iterdir())
+        self.work.mkdir(parents=True, exist_ok=True)
+        self.run("merge", *hosts[:3], "-b", binaries, "-o", self.work / "seen.mfi")
+        self.run("export", self.work / "seen.mfi", LIFETIME, "-o", self.work / "profile")
+        for name, inputs in ("seen", hosts[:3]), ("unseen", hosts[3:4]):
+            full = self.work / f"{name}.memprofdata"
+            self.run("merge", *inputs, "-b", binaries, "--memprof-full-schema", "-o", full)
 
-    def flags(self, index: Path, setting: str) -> Flags:
-        if setting != ADVISED:
-            flags = SETTINGS[setting]
-            compile_flags = [word for flag in flags for word in ("-mllvm", flag)]
-            return Flags(flags, compile_flags, [f"-Wl,-mllvm,{flag}" for flag in flags])
-        budget = f"--budget={self.budget}"
-        advice = json.loads(self.run("advise", index, LIFETIME, budget, "--format=json"))
-        compile_flags = advice["compile_flags"]
-        searched = re.compile(r"-memprof-(matching|callsite|cloning|keep-all)-")
-        return Flags(
-            list(filter(searched.match, compile_flags)), compile_flags, advice["link_flags"]
-        )
+    def flags(self, setting: str) -> Flags:
+        if setting != "advised":
+            flags = ["-fnew-infallible"] * (setting == "infallible")
+            return Flags(flags, flags, [])
+        options = (LIFETIME, f"--budget={self.budget}", "--format=json")
+        advice = json.loads(self.run("advise", self.work / "seen.mfi", *options))
+        searched = [flag for flag in advice["compile_flags"] if flag.startswith(SEARCHED)]
+        return Flags(searched, advice["compile_flags"], advice["link_flags"])
 
-    def rebuild(self, service: str, profile: Path, flags: Flags) -> Log:
-        key = hashlib.sha256(profile.read_bytes() + repr(flags).encode()).hexdigest()[:16]
-        kept = self.work / f"{profile.stem}-{key}.log"
-        if not kept.exists():
-            environment = os.environ | {
-                "PROFILE": str(profile),
-                "SERVICES": service,
-                "HINT_COMPILE_FLAGS": " ".join(flags.compile),
-                "HINT_LINK_FLAGS": " ".join([*flags.link, CLONE_REMARKS]),
-            }
-            out = self.work / "build"
-            # lld prints its remarks to stdout.
-            remarks = subprocess.check_output([self.builder, out, "hinted"], env=environment)
-            kept.write_bytes((out / "rehinted" / service / "build.log").read_bytes() + remarks)
-        return Log.read(kept)
+    def build(self, folder: Path, flags: Flags, seeds: str, binary: str = "") -> None:
+        """Puts a hinted binary into `folder`, with the trace of its runs."""
+        environment = os.environ | {
+            "PROFILE": str(self.work / "profile"),
+            "HINT_COMPILE_FLAGS": " ".join(flags.compile),
+            "HINT_LINK_FLAGS": " ".join(flags.link),
+            "SEEDS": seeds,
+            "SERVICES": self.name,
+            "BINARY": binary,
+        }
+        command: list[str | Path]
+        if self.name in SERVICES:
+            command = [HERE / "corpus/build", self.work / "build", "hinted"]
+            built = self.work / "build/rehinted" / self.name
+        else:
+            command = [HERE / "corpus/real/build", self.corpus / "real", self.name]
+            built = self.corpus / "real" / self.name / "hinted"
+        subprocess.run(command, env=environment, check=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.move(built, folder)
 
-    def report(self, index: Path, view: str, flags: Flags) -> list[Row]:
-        text = self.run(
-            "report", index, f"--by={view}", "--format=csv", LIFETIME, *flags.thresholds
-        )
-        return list(csv.DictReader(io.StringIO(text)))
+    def built_with(self, flags: Flags) -> Path:
+        inputs = (self.work / "profile").read_bytes() + repr(flags).encode()
+        folder = self.work / hashlib.sha256(inputs).hexdigest()[:16]
+        if not folder.exists():
+            self.build(folder, flags, TRAINING_SEEDS)
+        return folder
 
-    def row(self, service: str, index: Path, setting: str) -> list[str]:
-        flags = self.flags(index, setting)
-        log = self.rebuild(service, index.with_suffix(".memprofdata"), flags)
-        contexts = self.report(index, "context", flags)
-        (program,) = self.report(index, "program", flags)
-        cold = [row for row in contexts if row["type"] == "cold"]
-        warm = [row for row in contexts if row["type"] != "cold"]
+    def judge(self, hosts: str, folder: Path) -> dict[str, Any]:
+        profile, summary = self.work / f"{hosts}.memprofdata", folder / "judge.json"
+        if not summary.exists():
+            command: list[str | Path] = [HERE / "corpus/judge.py", profile, folder]
+            summary.write_bytes(subprocess.check_output([*command, "--csv", folder / "judge.csv"]))
+        judged: dict[str, Any] = json.loads(summary.read_text())
+        return judged
 
-        def logged(row: Row) -> bool:
-            return row["context_hash"] in log.hinted
+    def compared(self, setting: str) -> list[str]:
+        flags = self.flags(setting)
+        folder = self.built_with(flags)
+        judged = self.judge("seen", folder)
+        with (folder / "judge.csv").open() as file:
+            ran = {row["context_hash"]: int(row["ran_cold_bytes"]) for row in csv.DictReader(file)}
+        options = ("--by=context", "--format=csv", f"--hinted-binary={folder / self.name}")
+        report = self.run("report", self.work / "seen.mfi", LIFETIME, *flags.memfleet, *options)
+        rows = list(csv.DictReader(io.StringIO(report)))
 
-        def predicted(row: Row) -> bool:
-            return row["hint"] == "cold"
+        def cold_by(column: str, row: dict[str, str]) -> int:
+            return int(row["bytes"]) * (row[column] == "cold")
 
-        def agrees(row: Row) -> bool:
-            return logged(row) == predicted(row)
+        def error(column: str) -> str:
+            wrong = sum(abs(cold_by(column, row) - ran[row["context_hash"]]) for row in rows)
+            return percent(wrong, judged["cold_bytes"])
 
-        wrongly_cold = size(warm, lambda row: logged(row) or row["context_hash"] in log.dropped)
-        return [
-            percent(size(contexts, agrees), size(contexts)),
-            percent(size(cold, agrees), size(cold)),
-            f"{size(cold, predicted) / 1e6:.2f} / {size(cold, logged) / 1e6:.2f}",
-            percent(int(program["notcold_hinted_cold_bytes"]), size(warm))
-            + f" / {percent(wrongly_cold, size(warm))}",
-            f"{program['clones']} / {len(log.clones)}",
-        ]
+        cold = sum(cold_by("hint", row) for row in rows if row["type"] == "cold")
+        not_cold = sum(cold_by("hint", row) for row in rows) - cold
+        promised = percent(cold, judged["cold_bytes"]), percent(not_cold, not_cold_bytes(judged))
+        return [*beside(promised, judged), error("hint"), error("built")]
+
+    def rehinted(self) -> list[str]:
+        flags, binary = self.flags("default"), self.work / "rehinted-binary"
+        paths = (self.work / "seen.mfi", self.built_with(flags) / self.name, "-o", binary)
+        options = (LIFETIME, f"--budget={self.budget}", "--format=json")
+        _, after = json.loads(self.run("rehint", *paths, *options))["rows"]
+        self.build(self.work / "rehinted", flags, UNSEEN_SEED, str(binary))
+        promised = percent(after["cold_share"], 1), percent(after["notcold_share"], 1)
+        return [*beside(promised, self.judge("unseen", self.work / "rehinted")), "", ""]
 
 
-def size(rows: Iterable[Row], counts: Callable[[Row], bool] = lambda _: True) -> int:
-    return sum(int(row["bytes"]) for row in rows if counts(row))
+def not_cold_bytes(judged: dict[str, Any]) -> int:
+    return int(judged["bytes"] - judged["cold_bytes"])
 
 
-def percent(part: int, whole: int) -> str:
+def beside(promised: tuple[str, str], judged: dict[str, Any]) -> list[str]:
+    cold = percent(judged["cold_ran_cold"], judged["cold_bytes"])
+    not_cold = percent(judged["notcold_ran_cold"], not_cold_bytes(judged))
+    return [promised[0], cold, promised[1], not_cold]
+
+
+def percent(part: float, whole: float) -> str:
     return f"{100 * part / whole:.1f}%" if whole else "-"
 
 
 def main() -> None:
-    settings = [*SETTINGS, ADVISED]
+    settings = [*SETTINGS, "rehinted"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="where benches/corpus/build put the services")
-    parser.add_argument("work", type=Path, help="folder for indexes, profiles, builds and logs")
+    parser.add_argument("corpus", type=Path, help="holds services/ and real/")
+    parser.add_argument("work", type=Path, help="folder for indexes, profiles and builds")
     parser.add_argument("--memfleet", type=Path, default=HERE.parent / "target/release/memfleet")
-    parser.add_argument("--builder", type=Path, default=HERE / "corpus/build")
-    parser.add_argument("--services", nargs="+", default=["routes", "catalog", "rules"])
-    parser.add_argument("--hosts", nargs="+", type=int, default=[1, 16])
+    parser.add_argument("--programs", nargs="+", choices=REAL + SERVICES, default=REAL + SERVICES)
     parser.add_argument("--settings", nargs="+", choices=settings, default=settings)
-    parser.add_argument("--budget", type=float, default=5, help="for the advised setting")
+    parser.add_argument("--budget", type=float, default=5, help="for advise and rehint")
     options = parser.parse_args()
 
-    options.work.mkdir(parents=True, exist_ok=True)
-    paths = (options.memfleet, options.builder, options.work)
-    memfleet, builder, work = (path.resolve() for path in paths)
-    bench = Bench(memfleet, options.corpus, builder, work, options.budget)
+    paths = (options.memfleet, options.corpus, options.work)
+    memfleet, corpus, work = (path.resolve() for path in paths)
     print(HEADER)
-    for service in options.services:
-        for hosts in options.hosts:
-            index = bench.merge(service, hosts)
-            for setting in options.settings:
-                cells = [service, str(hosts), setting, *bench.row(service, index, setting)]
-                print("|", " | ".join(cells), "|", flush=True)
+    for name in options.programs:
+        program = Program(name, memfleet, corpus, work / name, options.budget)
+        program.prepare()
+        for setting in options.settings:
+            cells = program.rehinted() if setting == "rehinted" else program.compared(setting)
+            print("|", " | ".join([name, setting, *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":
