@@ -104,6 +104,50 @@ fn a_budget_that_the_defaults_exceed_is_said_so() {
 }
 
 #[test]
+fn the_defaults_stay_when_next_to_nothing_is_gained() {
+    let sandbox = Sandbox::empty();
+    let advise = |plainly_cold| {
+        let contexts = [
+            ("r:1 r:2 r:2 main:1", 901),
+            ("r:1 r:2 r:2 r:2 main:2", 100),
+            ("cold:1 main:3", plainly_cold),
+            ("warm:1 main:4", 8900),
+        ];
+        write_program(&sandbox, &contexts);
+        let advice = sandbox.run("memfleet advise profile.yaml --format json").json();
+        advice["compile_flags"].to_string().contains("threshold")
+    };
+    assert!(advise(100_001) && !advise(1_000_001));
+}
+
+#[test]
+fn harm_is_given_in_accesses() {
+    let sandbox = two_recursions();
+    let yaml = String::from_utf8(sandbox.read("profile.yaml")).unwrap();
+    sandbox.write(
+        "profile.yaml",
+        yaml.replace("AllocCount: 1,", "AllocCount: 1, TotalAccessCount: 7,"),
+    );
+    let advice = sandbox.run("memfleet advise profile.yaml --format json").json();
+    assert_eq!(advised(&advice)["notcold_hinted_cold_accesses"], 7);
+    assert_eq!(advice["accesses"], 35);
+}
+
+#[test]
+fn harm_is_given_in_live_bytes() {
+    let sandbox = Sandbox::with_fleet();
+    let input = "dumps -b binaries --program atlas --format csv";
+    let rows = sandbox.run(&format!("memfleet advise {input}")).csv();
+    let row = rows.iter().find(|row| row["setting"] == "callsite at 80").unwrap();
+    let report =
+        format!("memfleet report {input} --type notcold -memprof-callsite-cold-threshold=80");
+    let reported: u64 = sandbox.run(&report).csv()[0]["hinted_cold_live_bytes"].parse().unwrap();
+    let harm: u64 = row["notcold_hinted_cold_live_bytes"].parse().unwrap();
+    // A report rounds each context's live bytes on its own.
+    assert!(harm > 0 && harm.abs_diff(reported) <= 2, "{harm} {reported}");
+}
+
+#[test]
 fn one_of_several_programs_must_be_named() {
     let sandbox = merged_fleet();
     sandbox.run("memfleet advise fleet.mfi").exits(2).says("atlas, inbox");

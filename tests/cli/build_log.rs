@@ -157,7 +157,7 @@ fn each_of_several_programs_takes_its_own_log() {
     sandbox.run("memfleet report p.mfi --build-log inbox.log").exits(2).says("PROGRAM=");
     sandbox.run("memfleet report p.mfi --build-log inbox=gone.log").exits(1).says("gone.log");
     for row in sandbox.run("memfleet report p.mfi --build-log inbox=inbox.log --format csv").csv() {
-        let expected = if row["program"] == "inbox" { &row["hinted_cold_bytes"] } else { "0" };
+        let expected = if row["program"] == "inbox" { &row["reported_cold_bytes"] } else { "0" };
         assert!(row["logged_cold_bytes"] == expected && row["hinted_cold_bytes"] != "0", "{row:?}");
     }
 }

@@ -32,7 +32,7 @@ fn a_context_can_lose_its_hint_to_a_new_neighbour() {
     let cold = ("_Z4makei:0:32 _Z4stepv:1:1", 1001);
     let deeper = ("_Z4makei:0:32 _Z4stepv:1:1 main:1:1", 10);
     let rows = nights(&[cold], &[cold, deeper]).run("memfleet diff old new --format csv").csv();
-    let expected = "changed-hint cold none ends-at-mixed-node";
+    let expected = "changed-hint cold notcold ends-at-mixed-node";
     assert_eq!(pick(&rows, "change old_hint new_hint new_reason")[0], expected);
 }
 

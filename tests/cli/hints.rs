@@ -41,7 +41,8 @@ fn each_context_has_its_hint_and_reason() {
             case.contexts.iter().map(|&(_, size, verdict)| (size, verdict.into())).collect();
         assert_eq!(found, expected, "{}", case.name);
         let wrongly_cold = &report("program")[0]["notcold_hinted_cold_bytes"];
-        assert_eq!(*wrongly_cold, case.wrongly_cold.to_string(), "{}", case.name);
+        let harmed = case.contexts.iter().filter(|it| it.1 % 2 == 0 && it.2.starts_with("cold"));
+        assert_eq!(*wrongly_cold, harmed.map(|it| it.1).sum::<u64>().to_string(), "{}", case.name);
     }
 }
 
@@ -90,4 +91,42 @@ fn a_profile_without_call_sites_clones_nothing() {
     sandbox.write("profile.yaml", lines.join("\n"));
     let rows = sandbox.run("memfleet report profile.yaml --by context --format csv").csv();
     assert_eq!((&*rows[0]["hint"], &*rows[0]["reason"]), ("notcold", "no-call-site"));
+}
+
+#[test]
+fn cures_are_ranked_by_what_they_win_and_not_by_what_is_lost() {
+    let sandbox = Sandbox::empty();
+    // Both allocations lose their hint at the indirect call, and `local_b` would at the cycle too.
+    let contexts = [
+        ("local_a:1 call:1 main:1", 901),
+        ("local_a:1 call:1 main:2", 9000),
+        ("local_b:1 call:1 r:1 r:2 r:2 main:3", 5001),
+        ("local_b:1 call:1 r:1 r:2 r:2 r:2 main:4", 100),
+    ];
+    write_program(&sandbox, &contexts);
+    let funnel = &sandbox.run("memfleet report profile.yaml --format json").json()["funnels"][0];
+    assert_eq!(funnel["misses"][0]["bytes"], 5902);
+    let cures = funnel["cures"].as_array().unwrap().iter();
+    let cures = cures.map(|it| {
+        format!("{} {} {}", it["cure"], it["won_bytes"], it["notcold_hinted_cold_bytes"])
+    });
+    assert_eq!(
+        Vec::from_iter(cures),
+        [r#""rehint" 5001 100"#, r#""cloning-threshold" 5001 100"#, r#""direct-calls" 901 0"#]
+    );
+    let table = sandbox.run("memfleet report profile.yaml --focus local_a").succeeds().stdout;
+    assert!(
+        table.contains("901 B  make the indirect calls") && !table.contains("rehint"),
+        "{table}"
+    );
+}
+
+#[test]
+fn the_log_and_the_allocator_have_a_total_each() {
+    let sandbox = Sandbox::empty();
+    write_program(&sandbox, &[("a:1 main:1", 901), ("a:1 main:2", 100)]);
+    let rows = sandbox
+        .run("memfleet report profile.yaml --format csv -memprof-matching-cold-threshold=80")
+        .csv();
+    assert_eq!((&*rows[0]["hinted_cold_bytes"], &*rows[0]["reported_cold_bytes"]), ("1001", "901"));
 }

@@ -48,7 +48,12 @@ fn the_funnel_accounts_for_every_cold_byte() {
     assert_eq!(row["cold_bytes"], row["hintable_cold_bytes"].as_u64().unwrap() + 1_800_000);
 
     let text = sandbox.run("memfleet report fleet.mfi").succeeds().stdout;
-    let parts = ["== inbox: 3 runs", "malloc and its kin 1.8 MB", "unattributed", "upper estimate"];
+    let parts = [
+        "== inbox: 3 runs",
+        "malloc and its kin 1.8 MB",
+        "unattributed",
+        "what the allocator gets",
+    ];
     assert_reads(&text, &parts);
 }
 
@@ -124,7 +129,7 @@ fn small_cold_contexts_leave_the_list_and_not_the_totals() {
     let sizes: Vec<_> =
         report["rows"].as_array().unwrap().iter().map(|row| &row["bytes"]).collect();
     assert_eq!(sizes, [1001, 3000, 200]);
-    assert_eq!((&report["version"], &report["totals"]["cold_bytes"]), (&1.into(), &1052.into()));
+    assert_eq!((&report["version"], &report["totals"]["cold_bytes"]), (&2.into(), &1052.into()));
     assert_eq!(report["rows"][0]["context_hash"], FIRST_CONTEXT);
 }
 

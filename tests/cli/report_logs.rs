@@ -70,7 +70,7 @@ fn llvm_lines_read_back_as_the_prediction() {
     report("--build-log mail=inbox.log").exits(1).says("atlas, inbox");
     report("--build-log inbox=missing.log").exits(1).says("missing.log");
     for row in report("--build-log inbox=inbox.log --by context --format csv").csv() {
-        let expected = if row["program"] == "inbox" { &row["hint"] } else { "none" };
+        let expected = if row["program"] == "inbox" { &row["reported"] } else { "none" };
         assert_eq!(row["logged"], expected.replace("none", "absent"));
     }
 }

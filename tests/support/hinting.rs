@@ -56,7 +56,8 @@ pub fn assert_predicts(sandbox: &Sandbox, input: &str, flags: &str, log: &str, n
     assert_eq!(ours.lines().count(), outcomes(log).len(), "{name} {flags}");
 }
 
-/// Writes `main.cc` and `profile.yaml` for contexts given as a stack and a size. Odd sizes are cold.
+/// Writes `main.cc` and `profile.yaml` for contexts given as a stack and a size. Odd sizes are
+/// cold. Linked with the `driver.cpp` that is written too, the program runs each context once.
 ///
 /// A stack is `function:line` words from the allocation outwards. A function called `inline_*` is
 /// always inlined and one called `local_*` is static. A line with several callees calls indirectly.
@@ -72,6 +73,7 @@ pub fn write_program(sandbox: &Sandbox, contexts: &[(impl AsRef<str>, u64)]) {
         }
     }
     sandbox.write("main.cc", source(&functions));
+    sandbox.write("driver.cpp", driver(&functions, &contexts));
     sandbox.write("profile.yaml", profile(&functions, &contexts));
 }
 
@@ -95,30 +97,75 @@ fn is_static(function: &str) -> bool {
 /// Every call and allocation starts in this column.
 const COLUMN: usize = 20;
 
+/// `path` lists the lines that the current context takes, each indirect one with its callee.
+const PRELUDE: &str = "void *volatile sink;
+const int *volatile path;
+bool next(int *size);
+#define AT(line) (*path == line && ++path)
+";
+
+/// The functions that can be called through a pointer.
+fn table<'a>(functions: &Functions<'a>) -> Vec<&'a str> {
+    functions.keys().copied().filter(|&name| name != "main" && !is_inline(name)).collect()
+}
+
+/// Defines `next`, which sets up one context after another. It runs those that do not start at
+/// `main` itself.
+fn driver(functions: &Functions, contexts: &[(Vec<Frame>, u64)]) -> String {
+    let table = table(functions);
+    let place = |name| table.iter().position(|&it| it == name).map_or(-1, |place| place as i64);
+    let mut rows = String::new();
+    for (stack, size) in contexts {
+        write!(rows, "{{{size}, {}", place(stack[stack.len() - 1].0)).unwrap();
+        for (depth, &(function, line)) in stack.iter().enumerate().rev() {
+            write!(rows, ", {line}").unwrap();
+            if functions[function][&line].len() > 1 {
+                write!(rows, ", {}", place(stack[depth - 1].0)).unwrap();
+            }
+        }
+        rows += "},\n";
+    }
+    format!(
+        "extern const int *volatile path;
+         extern void (*volatile table[])(int);
+         static const int contexts[][32] = {{{rows} {{0}}}};
+         bool next(int *size) {{
+           for (static const int (*context)[32] = contexts; (*size = (*context)[0]);) {{
+             int root = (*context)[1];
+             path = *context++ + 2;
+             if (root < 0) return true;
+             table[root](*size);
+           }}
+           return false;
+         }}"
+    )
+}
+
 fn source(functions: &Functions) -> String {
     let head = |name: &str| {
         let linkage = if is_static(name) { "static " } else { "" };
         let inlining = if is_inline(name) { "always_inline" } else { "noinline" };
         format!("{linkage}__attribute__(({inlining})) void {name}(int n)")
     };
-    let mut text = String::from("void *volatile sink;\nvolatile int on;\n");
+    let mut text = String::from(PRELUDE);
     let others = functions.keys().filter(|&&name| name != "main");
-    others.clone().for_each(|name| writeln!(text, "{};", head(name)).unwrap());
-    let pointed_at: Vec<_> = others.copied().filter(|name| !is_inline(name)).collect();
-    writeln!(text, "void (*volatile table[])(int) = {{{}}};", pointed_at.join(", ")).unwrap();
+    others.for_each(|name| writeln!(text, "{};", head(name)).unwrap());
+    writeln!(text, "void (*volatile table[])(int) = {{{}}};", table(functions).join(", ")).unwrap();
     for (&name, lines) in functions {
-        let head = if name == "main" { "int main(int n, char **)".into() } else { head(name) };
-        writeln!(text, "{head} {{").unwrap();
+        match name {
+            "main" => text += "int main(int n, char **) { while (next(&n)) {\n",
+            _ => writeln!(text, "{} {{{{", head(name)).unwrap(),
+        }
         for line in 1..=*lines.keys().last().unwrap() {
             let (guard, statement) = match lines.get(&line).map(Vec::from_iter).as_deref() {
-                None => ("", String::new()),
-                Some([]) => ("if (on) sink =", "new char[n];".into()),
-                Some([callee]) => ("if (on)", format!("{callee}(n);")),
-                Some(_) => ("if (on)", "table[on](n);".into()),
+                None => (String::new(), String::new()),
+                Some([]) => (format!("if (AT({line})) sink ="), "new char[n];".into()),
+                Some([callee]) => (format!("if (AT({line}))"), format!("{callee}(n);")),
+                Some(_) => (format!("if (AT({line}))"), "table[*path++](n);".into()),
             };
             writeln!(text, "{guard:width$}{statement}", width = COLUMN - 1).unwrap();
         }
-        text += "}\n";
+        text += "}}\n";
     }
     text
 }

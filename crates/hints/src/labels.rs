@@ -41,6 +41,11 @@ impl LabelTable {
         };
         Self((0..program.contexts() as u32).into_par_iter().map(label).collect())
     }
+
+    /// The bytes of all contexts.
+    pub fn bytes(&self) -> BytesByType {
+        self.0.iter().map(|label| label.bytes_by_type()).sum()
+    }
 }
 
 impl Index<ContextId> for LabelTable {

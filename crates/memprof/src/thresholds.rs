@@ -24,7 +24,7 @@ impl AllocType {
     }
 }
 
-/// The `-memprof-*` flags that decide types and hints, under LLVM's names and with its defaults.
+/// The compiler flags that decide types and hints, under LLVM's names and with its defaults.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Thresholds {
     /// Cold contexts have fewer accesses per byte and second than this.
@@ -49,6 +49,8 @@ pub struct Thresholds {
     pub top_n_important: u32,
     /// Whether that repair is made.
     pub fixup_important: bool,
+    /// Whether the build has clang's `-fnew-infallible`, with which no `new` is an invoke.
+    pub new_infallible: bool,
 }
 
 impl Default for Thresholds {
@@ -65,6 +67,7 @@ impl Default for Thresholds {
             min_percent_max_cold_size: 100,
             top_n_important: 10,
             fixup_important: true,
+            new_infallible: false,
         }
     }
 }

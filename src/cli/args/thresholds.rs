@@ -39,6 +39,9 @@ pub struct ThresholdArgs {
     /// Make that repair
     #[arg(long, value_name = "BOOL", default_value_t = llvm().fixup_important)]
     memprof_fixup_important: bool,
+    /// The hinted build has clang's -fnew-infallible, so that no `new` is an invoke
+    #[arg(long)]
+    fnew_infallible: bool,
 }
 
 fn llvm() -> Thresholds {
@@ -61,6 +64,7 @@ impl ThresholdArgs {
             min_percent_max_cold_size: self.memprof_min_percent_max_cold_size,
             top_n_important: self.memprof_top_n_important,
             fixup_important: self.memprof_fixup_important,
+            new_infallible: self.fnew_infallible,
         }
     }
 }

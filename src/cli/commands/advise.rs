@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use memfleet::Timings;
+use memfleet::hints::DEFAULT_BUDGET_PERCENT;
 use memfleet::hints::advise::advise;
 use memfleet::report::views::write_advice;
 
@@ -13,10 +14,10 @@ use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::exit::percent;
 use crate::cli::print::destination::{TextFormat, write_to};
 
-/// Find the compile and link flags that hint the most cold bytes
+/// Find the compile and link flags with which the most cold bytes reach the allocator as cold
 ///
 /// The matching, callsite and cloning thresholds and --memprof-keep-all-not-cold-contexts are
-/// searched, whatever they are given as. The other thresholds are used and passed on.
+/// searched, whatever they are given as. The other thresholds and -fnew-infallible are used and passed on.
 #[derive(clap::Args)]
 pub struct Args {
     /// The index, or anything else that `merge` takes
@@ -25,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     program: Option<String>,
     /// The share of not-cold bytes that may run with a cold hint
-    #[arg(long, value_name = "PERCENT", default_value_t = 2.0, value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_BUDGET_PERCENT, value_parser = percent)]
     budget: f64,
     /// The exported profile, to be named in the compile flags
     #[arg(long, value_name = "PATH")]

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use memfleet::hints::DEFAULT_BUDGET_PERCENT;
 use memfleet::hints::rehint::{Budget, Rehinted, rehint};
 use memfleet::report::views::write_rehinted;
 use memfleet::{LinkedBinary, Outputs, Timings};
@@ -31,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     program: Option<String>,
     /// The share of not-cold bytes that may run with a cold hint
-    #[arg(long, value_name = "PERCENT", default_value_t = 2.0, value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", default_value_t = DEFAULT_BUDGET_PERCENT, value_parser = percent)]
     budget: f64,
     /// The share of all accesses that may go to those bytes
     #[arg(long, value_name = "PERCENT", value_parser = percent)]

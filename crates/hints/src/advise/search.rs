@@ -11,7 +11,8 @@ use memfleet_memprof::Thresholds;
 use rayon::prelude::*;
 
 use super::setting::{Choice, Setting};
-use crate::prediction::{Guess, Sweep, Trials};
+use crate::llvm::guess::Guess;
+use crate::prediction::{Sweep, Trials};
 
 /// The coarse grid, most telling values first.
 const GRID: [u32; 8] = [100, 80, 60, 90, 40, 70, 50, 20];
@@ -20,6 +21,9 @@ const FINEST_STEP: u32 = 5;
 /// A real clone's cold share may be this many points off, to either side.
 const SHARE_DOUBT: u32 = 2;
 
+/// One part in this many of the cold bytes is worth neither a flag nor more harm.
+const NEGLIGIBLE_PART: u128 = 200;
+
 /// How many frames all builds of a search may follow. Counting work, and not time, keeps the
 /// advice the same on every machine.
 const FRAME_ALLOWANCE: usize = 200_000_000;
@@ -27,19 +31,23 @@ const FEWEST_BUILDS: usize = 12;
 const MOST_BUILDS: usize = 300;
 
 pub(super) struct Search<'a> {
-    trials: &'a Trials,
+    trials: &'a Trials<'a>,
     base: Thresholds,
     /// By settings whose cloning threshold is off.
     sweeps: BTreeMap<(Setting, Guess), Box<Sweep>>,
     builds_left: usize,
+    /// Settings whose cold bytes differ by no more than this win about the same.
+    pub negligible_bytes: u128,
 }
 
 impl<'a> Search<'a> {
     /// Tries the coarse grid, as far as half of the allowance goes.
-    pub fn new(trials: &'a Trials, base: &Thresholds) -> Self {
+    pub fn new(trials: &'a Trials<'a>, base: &Thresholds) -> Self {
         let builds = FRAME_ALLOWANCE / trials.frames_per_build().max(1);
         let builds_left = builds.clamp(FEWEST_BUILDS, MOST_BUILDS);
-        let mut search = Self { trials, base: *base, sweeps: BTreeMap::new(), builds_left };
+        let negligible_bytes = trials.footprint(true).bytes / NEGLIGIBLE_PART;
+        let mut search =
+            Self { trials, base: *base, sweeps: BTreeMap::new(), builds_left, negligible_bytes };
         search.run(coarse_grid().take(builds_left / 2).map(|setting| (setting, Guess::Likely)));
         search.check(Setting::DEFAULT);
         search
@@ -65,14 +73,17 @@ impl<'a> Search<'a> {
         // With the allowance spent, one more leader is still checked.
         let mut may_check = true;
         loop {
-            let leader = (self.sweeps.keys())
+            let within_budget = (self.sweeps.keys())
                 .filter(|&&(setting, guess)| {
                     guess == Guess::Likely && (may_check || self.is_checked(setting))
                 })
                 .flat_map(|&(setting, _)| {
                     thresholds().map(move |cloning| Setting { cloning, ..setting })
                 })
-                .filter(|&setting| self.worst_case(setting) <= budget)
+                .filter(|&setting| self.worst_case(setting) <= budget);
+            let most = within_budget.clone().map(|setting| self.gain(setting)).max().unwrap_or(0);
+            let leader = within_budget
+                .filter(|&setting| most - self.gain(setting) <= self.negligible_bytes)
                 .max_by_key(|&setting| self.merit(setting));
             match leader {
                 Some(setting) if !self.is_checked(setting) => {
@@ -88,16 +99,22 @@ impl<'a> Search<'a> {
     pub fn choice(&mut self, setting: Setting) -> Choice {
         self.check(setting);
         let totals = self.likely(setting)[setting.cloning as usize];
-        Choice { setting, totals, wrongly_cold_at_most: self.worst_case(setting) }
+        Choice {
+            setting,
+            new_infallible: self.base.new_infallible,
+            totals,
+            wrongly_cold_at_most: self.worst_case(setting),
+        }
     }
 
-    /// More cold bytes come first, then fewer bytes wrongly cold, and then the least departure
-    /// from the defaults.
+    /// Of settings that win about the same, LLVM's defaults come first. Then come fewer bytes
+    /// wrongly cold, more cold bytes, and the least departure from the defaults.
     fn merit(&self, setting: Setting) -> impl Ord + use<> {
         let percentages = [setting.matching, setting.callsite, setting.cloning];
         (
-            self.gain(setting),
+            setting == Setting::DEFAULT,
             Reverse(self.worst_case(setting)),
+            self.gain(setting),
             percentages.iter().filter(|&&percent| percent == 100).count(),
             // Cloning sees true shares only if no context is pruned.
             setting.keep_all_not_cold == (setting.cloning < 100),
@@ -105,11 +122,13 @@ impl<'a> Search<'a> {
         )
     }
 
-    /// The cold bytes hinted. Large clones that barely reach the threshold count half.
+    /// The cold bytes hinted. Large amounts count half if their clones barely reach the threshold,
+    /// or if they are not hinted under another guess that has been tried.
     fn gain(&self, setting: Setting) -> u128 {
-        let at = |cloning: u32| self.likely(setting)[cloning.min(100) as usize].cold_hinted;
-        let hinted = at(setting.cloning);
-        let at_risk = hinted - at(setting.cloning + SHARE_DOUBT);
+        let hinted = self.likely(setting)[setting.cloning as usize].cold_hinted.bytes;
+        let stricter = (setting.cloning + SHARE_DOUBT).min(100) as usize;
+        let least = self.tried(setting).map(|sweep| sweep[stricter].cold_hinted.bytes).min();
+        let at_risk = hinted - least.unwrap_or(hinted);
         if at_risk > hinted / 100 { hinted - at_risk / 2 } else { hinted }
     }
 
@@ -117,9 +136,15 @@ impl<'a> Search<'a> {
     /// guess foresees.
     fn worst_case(&self, setting: Setting) -> u128 {
         let laxer = if setting.cloning < 100 { setting.cloning - SHARE_DOUBT } else { 100 };
-        let sweeps = Guess::ALL.map(|guess| self.sweeps.get(&(setting.without_cloning(), guess)));
-        let wrongly_cold = sweeps.iter().flatten().map(|sweep| sweep[laxer as usize].wrongly_cold);
+        let wrongly_cold =
+            self.tried(setting).map(|sweep| sweep[laxer as usize].wrongly_cold.bytes);
         wrongly_cold.max().map_or(0, |bytes| bytes.saturating_add(bytes / 10))
+    }
+
+    /// The sweeps of `setting` under the guesses that have been tried.
+    fn tried(&self, setting: Setting) -> impl Iterator<Item = &Sweep> {
+        let sweep = move |guess| Some(&**self.sweeps.get(&(setting.without_cloning(), guess))?);
+        Guess::ALL.into_iter().filter_map(sweep)
     }
 
     fn likely(&self, setting: Setting) -> &Sweep {
@@ -127,9 +152,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_checked(&self, setting: Setting) -> bool {
-        Guess::ALL
-            .iter()
-            .all(|&guess| self.sweeps.contains_key(&(setting.without_cloning(), guess)))
+        self.tried(setting).count() == Guess::ALL.len()
     }
 
     fn check(&mut self, setting: Setting) {
@@ -150,7 +173,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn thresholds() -> impl Iterator<Item = u32> {
+fn thresholds() -> impl Iterator<Item = u32> + Clone {
     (FINEST_STEP..=100).step_by(FINEST_STEP as usize)
 }
 

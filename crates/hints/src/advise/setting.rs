@@ -43,9 +43,11 @@ impl Setting {
 pub struct Choice {
     /// The flags.
     pub setting: Setting,
+    /// Whether the build has `-fnew-infallible`, which is never searched.
+    pub new_infallible: bool,
     /// As `report` predicts them.
     pub totals: BuildTotals,
-    /// [`BuildTotals::wrongly_cold`] if the build inlines more or less than predicted, with a
-    /// reserve. It is this that must keep to the budget.
+    /// The bytes of [`BuildTotals::wrongly_cold`] if the build inlines more or less than predicted,
+    /// with a reserve. It is this that must keep to the budget.
     pub wrongly_cold_at_most: u128,
 }

@@ -16,10 +16,13 @@ pub(crate) struct CallSites {
     locations: Jagged<LocationId>,
     /// For each call, the functions whose clones it can be pointed at.
     targets: Jagged<Guid>,
+    indirect: Vec<bool>,
     /// Each location's function. They are sorted, as locations are.
     functions: Vec<Guid>,
     /// Each location's place in the order of location hashes.
     ranks: Vec<u32>,
+    /// See [`CallSites::place`].
+    places: Vec<u32>,
 }
 
 impl CallSites {
@@ -32,10 +35,12 @@ impl CallSites {
             let location = functions.binary_search(callee).map(|at| LocationId(at as u32));
             !location.is_ok_and(|location| has_internal_linkage(program.place(location).name))
         };
-        let mut targets = Jagged::default();
+        let (mut targets, mut indirect) = (Jagged::default(), vec![]);
         for call in calls().map(|call| program.call(call)) {
             let listed = callees.at(call.frames[0].location());
-            if is_indirect(call.traits, &listed) {
+            let is_indirect = is_indirect(call.traits, &listed);
+            indirect.push(is_indirect);
+            if is_indirect {
                 targets.push(listed.iter().take(PROMOTED_TARGETS).filter(is_promotable).copied());
             } else {
                 targets.push(listed.iter().copied());
@@ -46,8 +51,10 @@ impl CallSites {
                 .map(|call| program.call(call).frames.iter().map(|frame| frame.location()))
                 .collect(),
             targets,
+            indirect,
             functions,
             ranks: hash_ranks(program),
+            places: source_order(program),
         }
     }
 
@@ -74,9 +81,19 @@ impl CallSites {
         self.functions[self.outermost(call).0 as usize]
     }
 
-    /// Whether the link knows that `call` can reach `function`.
-    pub fn targets(&self, call: CallId, function: Guid) -> bool {
-        self.targets[call.0 as usize].contains(&function)
+    /// The call's place when all are sorted by function, and then by source position. It stands in
+    /// for the order of instructions, in which the link meets them.
+    pub fn place(&self, call: CallId) -> u32 {
+        self.places[call.0 as usize]
+    }
+
+    /// The functions whose clones the link can point `call` at.
+    pub fn targets_of(&self, call: CallId) -> &[Guid] {
+        &self.targets[call.0 as usize]
+    }
+
+    pub fn is_indirect(&self, call: CallId) -> bool {
+        self.indirect[call.0 as usize]
     }
 
     /// The location's place, from 1, in the order of location hashes.
@@ -90,6 +107,15 @@ impl CallSites {
 fn is_indirect(traits: CallTraits, callees: &[Guid]) -> bool {
     traits.contains(CallTraits::INDIRECT)
         || (!traits.contains(CallTraits::DIRECT) && callees.len() > 1)
+}
+
+fn source_order(program: &Program) -> Vec<u32> {
+    let from_outermost = |call: u32| program.call(CallId(call)).frames.iter().rev();
+    let mut calls: Vec<u32> = (0..program.calls() as u32).collect();
+    calls.par_sort_unstable_by(|&a, &b| from_outermost(a).cmp(from_outermost(b)));
+    let mut places = vec![0; calls.len()];
+    (0..).zip(calls).for_each(|(place, call)| places[call as usize] = place);
+    places
 }
 
 fn hash_ranks(program: &Program) -> Vec<u32> {

@@ -35,6 +35,7 @@ pub fn compile_flags(thresholds: &Thresholds, profile: Option<&str>) -> Vec<Stri
     options.add("min-percent-max-cold-size", |it| it.min_percent_max_cold_size);
 
     let mut flags = COMPILE.map(String::from).to_vec();
+    flags.extend(thresholds.new_infallible.then(|| "-fnew-infallible".into()));
     flags.extend(profile.map(|path| format!("-fmemory-profile-use={path}")));
     for option in options.changed.into_iter().chain([REPORT.into()]) {
         flags.extend(["-mllvm".into(), option]);

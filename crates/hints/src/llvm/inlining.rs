@@ -6,17 +6,14 @@
 
 use foldhash::HashSet;
 use memfleet_merge::{LocationId, Program};
-use memfleet_model::{CallId, CallTraits, CodeSize};
+use memfleet_model::{CallId, CallTraits};
 
 use super::call_sites::CallSites;
-use super::linkage::has_internal_linkage;
-
-/// The size from which a function most likely escapes the early inliner, whose limit is worth
-/// some 15 to 20 instructions.
-pub(crate) const LIKELY_LIMIT: CodeSize = CodeSize::Medium;
+use super::guess::Guess;
+use super::linkage::{has_internal_linkage, is_source_file};
 
 /// The compiler keeps 16 bits of a line offset and the profile 32, so a negative one never matches.
-const MAX_LINE_OFFSET: u32 = 0xffff;
+pub(super) const MAX_LINE_OFFSET: u32 = 0xffff;
 
 /// What the inliner does to one call.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +22,11 @@ pub(crate) struct InlineHistory {
     pub matched_frames: usize,
     /// How many it has when it loses its annotation, if it does.
     pub frames_when_lost: Option<usize>,
+    /// Whether it ends up with a landing pad.
+    pub is_invoke: bool,
+    /// Whether it is an invoke that is all there is to an inline function, as in the constructor of
+    /// `std::shared_ptr`'s count. Only the handler kept such a function out of line.
+    pub is_lone_invoke: bool,
     /// Whether the profile lists it as a call site.
     pub listed: bool,
     /// Whether the compiler can find it. It cannot find one that the profiled build made out of
@@ -33,6 +35,12 @@ pub(crate) struct InlineHistory {
 }
 
 impl InlineHistory {
+    /// Whether an allocation is inlined before matching, into a function whose record lacks its
+    /// contexts because the profiled build did not inline it there.
+    pub fn is_inlined_too_far(self, new_infallible: bool) -> bool {
+        self.is_lone_invoke && new_infallible
+    }
+
     /// Whether the link can point the call at a clone.
     pub fn is_annotated(self) -> bool {
         self.listed && self.has_lines && self.frames_when_lost.is_none()
@@ -40,12 +48,14 @@ impl InlineHistory {
 }
 
 /// The history of every call.
+#[derive(Clone)]
 pub(crate) struct Inlining(Vec<InlineHistory>);
 
 impl Inlining {
-    /// Supposes that the early inliner takes functions below `limit`, and those with internal
-    /// linkage: these mostly have one caller, which lifts its limit.
-    pub fn new(program: &Program, calls: &CallSites, limit: CodeSize) -> Self {
+    /// Supposes that the early inliner takes small functions, and those with internal linkage:
+    /// these mostly have one caller, which lifts its limit.
+    pub fn new(program: &Program, calls: &CallSites, guess: Guess) -> Self {
+        let limit = guess.early_inlining_limit();
         let invokes = Invokes::new(program, calls);
         let history = |call| {
             let (traits, locations) = (program.call(call).traits, calls.locations(call));
@@ -53,9 +63,16 @@ impl Inlining {
             let first_late = (traits.first_frame_of(limit).unwrap_or(outermost)..outermost)
                 .find(|&frame| !has_internal_linkage(program.place(locations[frame]).name));
             let matched_frames = first_late.unwrap_or(outermost) + 1;
+            let is_invoke = invokes.calls.contains(locations);
             InlineHistory {
                 matched_frames,
                 frames_when_lost: invokes.frames_when_lost(locations, matched_frames),
+                is_invoke,
+                is_lone_invoke: is_invoke
+                    && guess.inlines_lone_invokes()
+                    && outermost == 0
+                    && program.functions()[program.function_of(locations[0])].len() == 1
+                    && !is_source_file(program.place(locations[0]).file),
                 listed: traits.contains(CallTraits::CALL_SITE),
                 has_lines: locations
                     .iter()
@@ -63,6 +80,10 @@ impl Inlining {
             }
         };
         Self(calls.ids().map(history).collect())
+    }
+
+    pub fn histories_mut(&mut self) -> &mut [InlineHistory] {
+        &mut self.0
     }
 
     pub fn of(&self, call: CallId) -> InlineHistory {

@@ -1,4 +1,4 @@
-//! Tells from a mangled name whether a function is local to its module.
+//! Tells from its mangled name or its file which modules have a function.
 
 /// Marks of an anonymous namespace, of a lambda without a name in the ABI, and of
 /// `-funique-internal-linkage-names`. A template over such a type is local too.
@@ -12,6 +12,12 @@ pub(crate) fn has_internal_linkage(linkage_name: &str) -> bool {
         rest = after_namespace;
     }
     rest.starts_with('L') || LOCAL_MARKS.iter().any(|mark| name.contains(mark))
+}
+
+/// Whether a file is no header, so that its functions are defined in one module only.
+pub(crate) fn is_source_file(file: &str) -> bool {
+    let extension = file.rsplit_once('.').map(|(_, extension)| extension);
+    matches!(extension, Some("c" | "C" | "cc" | "cpp" | "cxx" | "c++"))
 }
 
 /// What follows a length and that many bytes.

@@ -1,6 +1,8 @@
 //! What the compiler does with one site: it hints whole allocations where it can, and leaves
 //! the others with the MIBs that the link needs to tell their contexts apart.
 
+use std::ops::ControlFlow;
+
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_model::CallId;
 
@@ -29,10 +31,26 @@ pub(crate) struct TrimmedMib {
     pub members: Vec<TrieIndex>,
 }
 
+/// What the compiler leaves on a call of `operator new`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallHint {
+    /// It calls something else.
+    NoNew,
+    /// The profile does not match it.
+    Unmatched,
+    /// It is an invoke. LLVM rewrites only plain calls to pass a hint, whatever the log says.
+    Invoke,
+    /// Every copy of its function gives this hint.
+    Final(AllocType),
+    /// The link decides, for each copy of its function.
+    Ambiguous,
+}
+
 /// The compiler's work on one site.
 pub(crate) struct Matched {
     /// One for each node of the trie.
     pub reports: Vec<NodeReport>,
+    pub hints: Vec<(CallId, CallHint)>,
     pub undecided: Vec<Undecided>,
 }
 
@@ -44,16 +62,27 @@ pub(crate) fn match_site(
     labels: &LabelTable,
     thresholds: &Thresholds,
 ) -> Matched {
-    let matched = Matched { reports: vec![NodeReport::NONE; trie.nodes.len()], undecided: vec![] };
+    let matched = Matched {
+        reports: vec![NodeReport::NONE; trie.nodes.len()],
+        hints: vec![],
+        undecided: vec![],
+    };
     let mut matcher = Matcher { trie, inlining, labels, thresholds, matched };
     let mut copies: Vec<(TrieIndex, TrieIndex, CallId)> = (trie.allocations.iter())
         .filter(|&&(_, call)| inlining.of(call).has_lines)
+        .filter(|&&(_, call)| !inlining.of(call).is_inlined_too_far(thresholds.new_infallible))
         .map(|&(node, call)| (matcher.ancestor(node, inlining.of(call).matched_frames), node, call))
         .collect();
     copies.sort_unstable();
     for copies in copies.chunk_by(|a, b| a.0 == b.0) {
-        if let Some(mibs) = matcher.match_allocation(copies[0].0) {
-            copies.iter().for_each(|&(_, node, call)| matcher.inline(&mibs, node, call));
+        let matched = matcher.match_allocation(copies[0].0);
+        for &(_, node, call) in copies {
+            let hint = match &matched {
+                ControlFlow::Break(hint) => CallHint::Final(*hint),
+                ControlFlow::Continue(mibs) => matcher.inline(mibs, node, call),
+            };
+            let is_invoke = inlining.of(call).is_invoke && !thresholds.new_infallible;
+            matcher.matched.hints.push((call, if is_invoke { CallHint::Invoke } else { hint }));
         }
     }
     matcher.matched
@@ -106,25 +135,28 @@ impl Matcher<'_> {
     }
 
     /// Hints the allocation whose frames end at `root`, or returns the MIBs that it keeps.
-    fn match_allocation(&mut self, root: TrieIndex) -> Option<KeptMibs> {
+    fn match_allocation(&mut self, root: TrieIndex) -> ControlFlow<AllocType, KeptMibs> {
         let node = &self.trie.nodes[root];
         let matching_threshold = self.thresholds.matching_cold_threshold;
-        let compiled = if node.bytes.not_cold > 0
+        let (compiled, hint) = if node.bytes.not_cold > 0
             && MaxColdPercent::of(node.bytes).reaches(matching_threshold)
         {
-            Compiled::Dominant
+            (Compiled::Dominant, AllocType::Cold)
         } else if node.types.is_mixed() {
             let types = |node: TrieIndex| self.trie.nodes[node].types;
             let (kept, dropped) = self.select(root, types, self.thresholds.callsite_cold_threshold);
             dropped.into_iter().for_each(|(node, how)| self.record(&[node], how));
-            return Some(kept);
+            return ControlFlow::Continue(kept);
         } else {
             let contexts = self.trie.contexts(root).iter();
-            let least = contexts.map(|&context| self.labels[context].alloc_type).min();
-            Compiled::Single(least.unwrap_or(AllocType::NotCold))
+            let least = contexts
+                .map(|&context| self.labels[context].alloc_type)
+                .min()
+                .unwrap_or(AllocType::NotCold);
+            (Compiled::Single(least), least)
         };
         self.record(&[root], compiled);
-        None
+        ControlFlow::Break(hint)
     }
 
     /// Trims and filters the subtree of a mixed `root`, whose nodes have `types`. Returns the
@@ -168,15 +200,21 @@ impl Matcher<'_> {
     }
 
     /// Follows a matched allocation into the function that `call` ends in.
-    fn inline(&mut self, matched: &KeptMibs, node: TrieIndex, call: CallId) {
+    fn inline(&mut self, matched: &KeptMibs, node: TrieIndex, call: CallId) -> CallHint {
         // An allocation that is hinted by the time it meets an invoke keeps its hint.
-        let lost_with = self.inlining.of(call).frames_when_lost;
+        let lost_with =
+            self.inlining.of(call).frames_when_lost.filter(|_| !self.thresholds.new_infallible);
         let node = lost_with.map_or(node, |frames| self.ancestor(node, frames));
         let [cold, not_cold] = matched.under(self.trie, self.trie.deciding(node).unwrap_or(node));
         let fewer = cold.len() + not_cold.len() < matched.len();
         if fewer && (cold.is_empty() || not_cold.is_empty()) {
             self.record(cold, Compiled::Inlined(AllocType::Cold));
             self.record(not_cold, Compiled::Inlined(AllocType::NotCold));
+            return CallHint::Final(if cold.is_empty() {
+                AllocType::NotCold
+            } else {
+                AllocType::Cold
+            });
         } else if lost_with.is_some() {
             self.record(cold, Compiled::Lost);
             self.record(not_cold, Compiled::Lost);
@@ -184,6 +222,7 @@ impl Matcher<'_> {
             let mibs = if fewer { self.trim_again(matched, node) } else { mibs_of(matched) };
             self.matched.undecided.push(Undecided { call, node, mibs });
         }
+        CallHint::Ambiguous
     }
 
     /// The MIBs of a copy that has lost some. Nodes that were mixed only through contexts

@@ -62,14 +62,10 @@ pub(crate) enum SettlingLine {
 pub(crate) struct NodeReport {
     pub compiled: Compiled,
     pub linked: Option<Linked>,
-    /// The cloning thresholds at which not-cold contexts without an MIB run through a cold
-    /// clone.
-    exposure: MaxColdPercent,
 }
 
 impl NodeReport {
-    pub const NONE: Self =
-        Self { compiled: Compiled::Silent, linked: None, exposure: MaxColdPercent::NEVER };
+    pub const NONE: Self = Self { compiled: Compiled::Silent, linked: None };
 
     pub fn add_compiled(&mut self, compiled: Compiled) {
         self.compiled = self.compiled.max(compiled);
@@ -87,15 +83,6 @@ impl NodeReport {
         self.linked.map_or(MaxColdPercent::NEVER, |linked| linked.level)
     }
 
-    /// The cloning thresholds at which a not-cold context runs with a cold hint.
-    pub fn wrongly_cold_level(self) -> MaxColdPercent {
-        if self.compiled.is_cold() {
-            MaxColdPercent::ALWAYS
-        } else {
-            self.hinted_level(false).max(self.exposure)
-        }
-    }
-
     /// A cold hint outweighs any other line, and a final hint one that another copy is left with.
     pub fn line(self, cold: bool, cloning_threshold: u32) -> SettlingLine {
         match self.linked {
@@ -105,10 +92,6 @@ impl NodeReport {
             _ => SettlingLine::Compiled(self.compiled),
         }
     }
-
-    fn has_mib(self) -> bool {
-        self.linked.is_some() || matches!(self.compiled, Compiled::Inlined(_) | Compiled::Single(_))
-    }
 }
 
 /// Completes the outcomes of a trie, of which each was recorded at the top of its subtree.
@@ -117,33 +100,5 @@ pub(crate) fn spread(trie: &CallStackTrie, reports: &mut [NodeReport]) {
         let above = reports[node.parent];
         reports[id].add_compiled(above.compiled);
         reports[id].add_linked(above.linked);
-    }
-    if trie.nodes[0].types.is_mixed() {
-        expose(trie, reports);
-    }
-}
-
-/// A context without an MIB leaves the cloned calls at some mixed node. From there it runs
-/// with the not-cold MIBs below that node or, if there are none, with the cold ones.
-fn expose(trie: &CallStackTrie, reports: &mut [NodeReport]) {
-    // For each subtree, the highest level among its not-cold MIBs and among its cold ones.
-    let mut levels: Vec<[Option<MaxColdPercent>; 2]> = vec![[None; 2]; trie.nodes.len()];
-    for (id, node) in trie.nodes.iter().enumerate().rev() {
-        if !node.types.is_mixed() && reports[id].has_mib() {
-            let level = &mut levels[id][usize::from(node.types.cold)];
-            *level = Some(reports[id].hinted_level(node.types.cold)).max(*level);
-        }
-        levels[node.parent] = [0, 1].map(|cold| levels[node.parent][cold].max(levels[id][cold]));
-    }
-    let mut shared = vec![MaxColdPercent::NEVER; trie.nodes.len()];
-    for (id, node) in trie.nodes.iter().enumerate() {
-        shared[id] = if node.types.is_mixed() && node.hintable {
-            levels[id][0].or(levels[id][1]).unwrap_or(MaxColdPercent::NEVER)
-        } else {
-            shared[node.parent]
-        };
-        if !reports[id].has_mib() {
-            reports[id].exposure = shared[id];
-        }
     }
 }

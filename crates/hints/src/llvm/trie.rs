@@ -29,8 +29,6 @@ pub(crate) struct StackNode {
     pub types: AllocTypes,
     /// Whether a hintable allocation's frames end here or above.
     pub hintable: bool,
-    /// The bytes of the contexts that go no further down the trie.
-    pub own_bytes: BytesByType,
     /// The bytes of all contexts that pass it.
     pub bytes: BytesByType,
     /// The bytes of those that get an MIB, which a context that ends at a mixed node does not.
@@ -265,7 +263,6 @@ impl<'a> TrieBuilder<'a> {
             first_frame: above.map_or(0, |above| above.first_frame + above.frames.len()),
             types,
             hintable: allocates || above.is_some_and(|above| above.hintable),
-            own_bytes,
             bytes: own_bytes,
             mib_bytes: if types.is_mixed() { BytesByType::default() } else { own_bytes },
             frames: first_location..self.trie.locations.len() as u32,

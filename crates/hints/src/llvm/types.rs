@@ -58,7 +58,7 @@ impl BitOr for AllocTypes {
 /// The highest percentage threshold at which something is hinted cold.
 ///
 /// Keeping this in place of a yes or no lets one run of the graph answer for every threshold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct MaxColdPercent(i8);
 
 impl MaxColdPercent {

@@ -5,8 +5,8 @@ use memfleet_merge::Program;
 use memfleet_model::{ContextId, Step};
 
 use super::verdict::{Blocker, Reason};
+use crate::llvm::assumptions::Assumptions;
 use crate::llvm::call_sites::CallSites;
-use crate::llvm::inlining::Inlining;
 
 /// A context's physical calls from the allocation up to the one that holds its deciding frame.
 pub(super) struct DecidingPath<'a> {
@@ -38,11 +38,12 @@ impl<'a> DecidingPath<'a> {
         functions.filter(|&function| seen.insert(function)).collect()
     }
 
-    /// Why the link leaves a cold MIB with this path mixed.
-    pub fn obstacle(&self, inlining: &Inlining) -> (Reason, Option<Blocker>) {
-        let blocked = self.steps.windows(2).find_map(|pair| {
+    /// The first call on the path that cannot be pointed at a clone.
+    pub fn blocked(&self, assumed: &Assumptions) -> Option<(Reason, Option<Blocker>)> {
+        self.steps.windows(2).find_map(|pair| {
             let (step, frame) = pair[1];
-            let history = inlining.of(step.call());
+            let history = assumed.inlining.of(step.call());
+            let callee = self.calls.function(pair[0].0.call());
             let reason = if step.gap() {
                 Reason::ForeignFrame
             } else if !history.has_lines {
@@ -51,15 +52,21 @@ impl<'a> DecidingPath<'a> {
                 Reason::NoCallSite
             } else if history.frames_when_lost.is_some() {
                 Reason::InlinedThroughInvoke
-            } else if !self.calls.targets(step.call(), self.calls.function(pair[0].0.call())) {
+            } else if !assumed.targets(self.calls, step.call(), callee) {
                 Reason::IndirectCall
+            } else if assumed.missing_imports.contains(step.call(), callee) {
+                Reason::NotImported
             } else {
                 return None;
             };
             Some((reason, Some(Blocker { call: step.call(), frame })))
-        });
+        })
+    }
+
+    /// Why the link leaves a cold MIB with this path mixed.
+    pub fn obstacle(&self, assumed: &Assumptions) -> (Reason, Option<Blocker>) {
         let recursive = || self.first_repeat().map(|blocker| (Reason::Recursion, Some(blocker)));
-        blocked.or_else(recursive).unwrap_or((Reason::SharedPath, None))
+        self.blocked(assumed).or_else(recursive).unwrap_or((Reason::SharedPath, None))
     }
 
     /// The first call with a frame that the path has passed before.

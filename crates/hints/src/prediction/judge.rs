@@ -1,4 +1,4 @@
-//! Turns what a simulated build did to each trie node into a verdict for each context.
+//! Gives each context a verdict, from where it arrives in a simulated build and what is logged.
 
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::{LocationId, Program};
@@ -7,29 +7,44 @@ use rayon::prelude::*;
 
 use super::blame::DecidingPath;
 use super::model::{Model, SimulatedBuild};
+use super::routes::{Arrival, follow_all};
 use super::verdict::{Blocker, Decision, Reason, TrieNode, Verdict};
+use crate::llvm::assumptions::Assumptions;
 use crate::llvm::graph::ClonedFunction;
-use crate::llvm::inlining::{Inlining, LIKELY_LIMIT};
+use crate::llvm::guess::Guess;
+use crate::llvm::matching::CallHint;
 use crate::llvm::reports::{Compiled, NodeReport, SettlingLine};
 use crate::llvm::trie::{CallStackTrie, TrieIndex};
+use crate::llvm::types::MaxColdPercent;
 
-/// Predicts what clang and lld 22 report when they are given memfleet's export of `program`.
+/// Predicts the hints of a build by clang and lld 22 that is given memfleet's export of `program`.
 pub fn predict(program: &Program, thresholds: &Thresholds) -> Prediction {
     let model = Model::new(program, thresholds);
-    let inlining = Inlining::new(program, &model.calls, LIKELY_LIMIT);
-    let build = model.build(&inlining, thresholds);
+    let simulate = |guess| {
+        let assumed = Assumptions::new(program, &model.calls, guess);
+        let build = model.build(&assumed, thresholds);
+        (follow_all(program, &model, &build), build, assumed)
+    };
+    let ((arrivals, build, assumed), (less, more)) = rayon::join(
+        || simulate(Guess::Likely),
+        || rayon::join(|| simulate(Guess::Less).0, || simulate(Guess::More).0),
+    );
     let cold = model.labels.0.iter().filter(|label| label.is_cold());
     let mut prediction = Prediction {
         thresholds: *thresholds,
         largest_cold: cold.map(|label| label.bytes).max().unwrap_or(0),
         places: places(&model),
         verdicts: vec![],
+        arrivals,
         model,
-        inlining,
+        assumed,
         build,
     };
-    let contexts = (0..program.contexts() as u32).into_par_iter().map(ContextId);
-    prediction.verdicts = contexts.map(|context| prediction.judge(program, context)).collect();
+    let verdict = |context: u32| {
+        let others = [&less, &more].map(|arrivals| arrivals[context as usize]);
+        prediction.judge(program, ContextId(context), others)
+    };
+    prediction.verdicts = (0..program.contexts() as u32).into_par_iter().map(verdict).collect();
     prediction
 }
 
@@ -49,11 +64,12 @@ fn places(model: &Model) -> Vec<Option<(u32, u32)>> {
 /// The hints of one program. Methods that take a program need the one that was predicted.
 pub struct Prediction {
     thresholds: Thresholds,
-    model: Model,
-    inlining: Inlining,
+    pub(super) model: Model,
+    pub(super) assumed: Assumptions,
     build: SimulatedBuild,
     largest_cold: u128,
     places: Vec<Option<(u32, u32)>>,
+    pub(super) arrivals: Vec<Arrival>,
     verdicts: Vec<Verdict>,
 }
 
@@ -87,7 +103,7 @@ impl Prediction {
 
     /// The functions that the link clones, those with most copies first.
     pub fn clones(&self) -> &[ClonedFunction] {
-        &self.build.clones
+        &self.build.copies.cloned
     }
 
     /// How many function copies the link makes in all.
@@ -101,10 +117,10 @@ impl Prediction {
         let Some((trie, node, report)) = self.place(context) else { return Decision::default() };
         let Some(frame) = deciding_frame(trie, node) else { return Decision::default() };
         let path = DecidingPath::new(program, &self.model.calls, context, frame);
-        let blocker = if !verdict.is_missed() {
+        let blocker = if !verdict.is_missed() || verdict.reason == Reason::Misrouted {
             None
-        } else if report.linked.is_some() {
-            path.obstacle(&self.inlining).1
+        } else if report.linked.is_some() && verdict.reason != Reason::NewIsInvoke {
+            path.obstacle(&self.assumed).1
         } else {
             let allocation = program.stack(context).next();
             allocation.map(|step| Blocker { call: step.call(), frame: 0 })
@@ -153,46 +169,83 @@ impl Prediction {
         Some((&self.model.tries[trie], node, self.build.reports[trie][node]))
     }
 
-    fn judge(&self, program: &Program, context: ContextId) -> Verdict {
+    /// `others` has where the context arrives under the other guesses.
+    fn judge(&self, program: &Program, context: ContextId, others: [Arrival; 2]) -> Verdict {
         let label = self.model.labels[context];
-        let (alloc_type, cold) = (label.alloc_type, label.is_cold());
-        let place = self.place(context);
-        let report = place.map_or(NodeReport::NONE, |(_, _, report)| report);
+        let arrival = self.arrivals[context.0 as usize];
         let threshold = self.thresholds.cloning_cold_threshold;
-        let hinted_cold = report.hinted_level(cold).reaches(threshold);
-        let runs_cold = hinted_cold || (!cold && report.wrongly_cold_level().reaches(threshold));
-        let verdict = |hint, reason| Verdict { alloc_type, hint, reason, runs_cold };
-        let reported = |reason| {
-            verdict(Some(if hinted_cold { AllocType::Cold } else { AllocType::NotCold }), reason)
+        let runs_cold = arrival.level.reaches(threshold);
+        let (reported, logged_reason) = self.logged(program, context);
+        let is_reported_cold = reported == Some(AllocType::Cold);
+        let reason = match (label.is_cold(), runs_cold) {
+            (true, false) if arrival.hint == CallHint::Invoke => Reason::NewIsInvoke,
+            (true, false) if is_reported_cold => self
+                .path(program, context)
+                .blocked(&self.assumed)
+                .map_or(Reason::Misrouted, |it| it.0),
+            (false, true) if logged_reason == Reason::EndsAtMixedNode => logged_reason,
+            (_, true) if !is_reported_cold && !self.explains_cold_hint(logged_reason, arrival) => {
+                Reason::Incidental
+            }
+            _ => logged_reason,
         };
+        Verdict {
+            alloc_type: label.alloc_type,
+            hint: arrival.hint_at(threshold),
+            reported,
+            reason,
+            guessed: others.iter().any(|other| other.level.reaches(threshold) != runs_cold),
+        }
+    }
+
+    /// Whether a threshold accounts for the cold hint of a context that is not logged cold.
+    fn explains_cold_hint(&self, logged_reason: Reason, arrival: Arrival) -> bool {
+        let by_threshold = arrival.level != MaxColdPercent::ALWAYS
+            || self.thresholds.callsite_cold_threshold < 100;
+        matches!(logged_reason, Reason::Dominant | Reason::Discarded)
+            || (logged_reason == Reason::Pruned && by_threshold)
+    }
+
+    /// What the log says of a context, and why.
+    fn logged(&self, program: &Program, context: ContextId) -> (Option<AllocType>, Reason) {
+        let cold = self.model.labels[context].is_cold();
+        let report = self.place(context).map_or(NodeReport::NONE, |(_, _, report)| report);
+        let threshold = self.thresholds.cloning_cold_threshold;
+        let logged_cold = report.hinted_level(cold).reaches(threshold);
+        let reported = Some(if logged_cold { AllocType::Cold } else { AllocType::NotCold });
         match report.line(cold, threshold) {
-            SettlingLine::Compiled(Compiled::Dominant) => reported(Reason::Dominant),
-            SettlingLine::Compiled(Compiled::Discarded(_)) => reported(Reason::Discarded),
+            SettlingLine::Compiled(Compiled::Dominant) => (reported, Reason::Dominant),
+            SettlingLine::Compiled(Compiled::Discarded(_)) => (reported, Reason::Discarded),
             SettlingLine::Compiled(Compiled::Single(hint) | Compiled::Inlined(hint)) => {
-                verdict(Some(hint), Reason::SingleType)
+                (Some(hint), Reason::SingleType)
             }
-            SettlingLine::Compiled(Compiled::Pruned) => reported(Reason::Pruned),
-            SettlingLine::Compiled(Compiled::Lost) => verdict(None, Reason::InlinedThroughInvoke),
-            SettlingLine::Compiled(Compiled::Silent) => {
-                verdict(None, self.why_absent(program, context))
-            }
-            SettlingLine::Linked(linked) if !linked.is_mixed() => reported(Reason::Cloned),
-            SettlingLine::Linked(_) if hinted_cold => reported(Reason::Threshold),
-            SettlingLine::Linked(_) if !cold => reported(Reason::Ambiguous),
+            SettlingLine::Compiled(Compiled::Pruned) => (reported, Reason::Pruned),
+            SettlingLine::Compiled(Compiled::Lost) => (None, Reason::InlinedThroughInvoke),
+            SettlingLine::Compiled(Compiled::Silent) => (None, self.why_absent(program, context)),
+            SettlingLine::Linked(linked) if !linked.is_mixed() => (reported, Reason::Cloned),
+            SettlingLine::Linked(_) if logged_cold => (reported, Reason::Threshold),
+            SettlingLine::Linked(_) if !cold => (reported, Reason::Ambiguous),
             SettlingLine::Linked(_) => {
-                let frame = place.and_then(|(trie, node, _)| deciding_frame(trie, node));
-                let path =
-                    DecidingPath::new(program, &self.model.calls, context, frame.unwrap_or(0));
-                reported(path.obstacle(&self.inlining).0)
+                (reported, self.path(program, context).obstacle(&self.assumed).0)
             }
         }
+    }
+
+    fn path(&self, program: &Program, context: ContextId) -> DecidingPath<'_> {
+        let frame = self.place(context).and_then(|(trie, node, _)| deciding_frame(trie, node));
+        DecidingPath::new(program, &self.model.calls, context, frame.unwrap_or(0))
     }
 
     fn why_absent(&self, program: &Program, context: ContextId) -> Reason {
         if self.place(context).is_some_and(|(trie, node, _)| trie.nodes[node].hintable) {
             let first = program.stack(context).next();
-            let found = first.is_some_and(|step| self.inlining.of(step.call()).has_lines);
-            return if found { Reason::EndsAtMixedNode } else { Reason::NoSourceLine };
+            return match first.map(|step| self.assumed.inlining.of(step.call())) {
+                Some(call) if !call.has_lines => Reason::NoSourceLine,
+                Some(call) if call.is_inlined_too_far(self.thresholds.new_infallible) => {
+                    Reason::InlinedEarly
+                }
+                _ => Reason::EndsAtMixedNode,
+            };
         }
         let measured = program.measurement(context);
         let mostly_foreign = measured.foreign_bytes > measured.usage.bytes / 2;

@@ -46,7 +46,7 @@ fn write_line(
     out: &mut Vec<u8>,
 ) -> io::Result<()> {
     let verdict = prediction.verdict(context);
-    let (Some(_), Some((_, _, report))) = (verdict.hint, prediction.place(context)) else {
+    let (Some(_), Some((_, _, report))) = (verdict.reported, prediction.place(context)) else {
         return Ok(());
     };
     let (hash, size) = (program.context_hash(context), program.usage(context).narrowed().bytes);
@@ -83,7 +83,7 @@ fn write_line(
             let (after, mark) = match linked.level {
                 MaxColdPercent::ALWAYS => ("Cold", ""),
                 MaxColdPercent::NEVER => ("NotCold", ""),
-                _ if verdict.is_hinted_cold() => {
+                _ if verdict.is_reported_cold() => {
                     ("NotColdCold", " marked Cold due to cold byte percent")
                 }
                 _ => ("NotColdCold", ""),

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use crate::export::Callees;
 use crate::labels::LabelTable;
+use crate::llvm::assumptions::Assumptions;
 use crate::llvm::call_sites::CallSites;
-use crate::llvm::graph::{ClonedFunction, LinkInput, MibInfo, link};
-use crate::llvm::inlining::Inlining;
-use crate::llvm::matching::{Matched, TrimmedMib, Undecided, match_site};
+use crate::llvm::graph::{FunctionCopies, LinkInput, MibInfo, link};
+use crate::llvm::matching::{CallHint, Matched, TrimmedMib, Undecided, match_site};
 use crate::llvm::reports::{Linked, NodeReport, spread};
 use crate::llvm::trie::{CallStackTrie, build_tries};
 
@@ -24,13 +24,15 @@ pub(super) struct Model {
 pub(super) struct SimulatedBuild {
     /// For each trie, what the log says of each of its nodes.
     pub reports: Vec<Vec<NodeReport>>,
-    pub clones: Vec<ClonedFunction>,
+    /// For each call, what the compiler leaves on it if it allocates.
+    pub hints: Vec<CallHint>,
+    pub copies: FunctionCopies,
     pub cut_short: bool,
 }
 
 impl SimulatedBuild {
     pub fn clone_count(&self) -> u64 {
-        self.clones.iter().map(|function| u64::from(function.copies)).sum()
+        self.copies.cloned.iter().map(|function| u64::from(function.copies)).sum()
     }
 }
 
@@ -42,20 +44,23 @@ impl Model {
         Self { tries: build_tries(program, &calls, &labels), labels, calls }
     }
 
-    /// Compiles and links. The outcomes hold for every cloning threshold.
-    pub fn build(&self, inlining: &Inlining, thresholds: &Thresholds) -> SimulatedBuild {
+    /// Compiles and links. The result holds for every cloning threshold.
+    pub fn build(&self, assumed: &Assumptions, thresholds: &Thresholds) -> SimulatedBuild {
         let sites: Vec<Matched> = (self.tries.par_iter())
-            .map(|trie| match_site(trie, inlining, &self.labels, thresholds))
+            .map(|trie| match_site(trie, &assumed.inlining, &self.labels, thresholds))
             .collect();
+        let mut hints = vec![CallHint::Unmatched; self.calls.ids().count()];
+        for &(call, hint) in sites.iter().flat_map(|site| &site.hints) {
+            hints[call.0 as usize] = hint;
+        }
         let (mut reports, undecided): (Vec<_>, Vec<_>) =
             sites.into_iter().map(|site| (site.reports, site.undecided)).unzip();
         let mut allocations: Vec<(usize, &Undecided)> = (undecided.iter().enumerate())
             .flat_map(|(trie, copies)| copies.iter().map(move |copy| (trie, copy)))
             .collect();
-        // The link takes functions in the order of their GUIDs.
-        allocations.sort_by_key(|(_, allocation)| self.calls.function(allocation.call));
+        allocations.sort_by_key(|(_, allocation)| self.calls.place(allocation.call));
 
-        let linked = link(&self.link_input(&allocations, inlining), &self.calls, thresholds);
+        let linked = link(&self.link_input(&allocations), &self.calls, assumed, thresholds);
         let mibs = (allocations.iter())
             .flat_map(|&(trie, allocation)| allocation.mibs.iter().map(move |at| (trie, at)));
         for ((trie, mib), (number, level)) in mibs.zip((1..).zip(linked.levels)) {
@@ -64,12 +69,11 @@ impl Model {
             }
         }
         self.tries.par_iter().zip(&mut reports).for_each(|(trie, nodes)| spread(trie, nodes));
-        SimulatedBuild { reports, clones: linked.clones, cut_short: linked.cut_short }
+        SimulatedBuild { reports, hints, copies: linked.copies, cut_short: linked.cut_short }
     }
 
-    fn link_input(&self, allocations: &[(usize, &Undecided)], inlining: &Inlining) -> LinkInput {
-        let annotated = self.calls.ids().filter(|&call| inlining.of(call).is_annotated());
-        let mut input = LinkInput { annotated_calls: annotated.collect(), ..LinkInput::default() };
+    fn link_input(&self, allocations: &[(usize, &Undecided)]) -> LinkInput {
+        let mut input = LinkInput::default();
         let mut stack = vec![];
         for (allocation, &(trie, undecided)) in allocations.iter().enumerate() {
             let trie = &self.tries[trie];

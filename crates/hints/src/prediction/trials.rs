@@ -2,36 +2,26 @@
 
 use memfleet_memprof::Thresholds;
 use memfleet_merge::Program;
-use memfleet_model::CodeSize;
+use memfleet_model::ContextId;
+use rayon::prelude::*;
 
 use super::model::Model;
-use crate::labels::BytesByType;
-use crate::llvm::inlining::{Inlining, LIKELY_LIMIT};
-use crate::llvm::types::MaxColdPercent;
+use super::routes::follow;
+use crate::llvm::assumptions::Assumptions;
+use crate::llvm::guess::Guess;
+use crate::rehint::Footprint;
 
-/// What the early inliner is supposed to take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Guess {
-    /// What [`predict`](super::predict) supposes.
-    Likely,
-    Less,
-    More,
-}
+/// Following a context through one call costs about this many times less than linking a frame.
+const CALLS_PER_FRAME: usize = 16;
 
-impl Guess {
-    pub const ALL: [Self; 3] = [Self::Likely, Self::Less, Self::More];
-}
-
-/// What a build comes to.
+/// What runs with a cold hint in one build.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BuildTotals {
-    /// Cold bytes that are hinted cold.
-    pub cold_hinted: u128,
-    /// What the log totals as hinted cold, which includes bytes that are not cold.
-    pub logged_cold: u128,
-    /// Bytes that are not cold and run with a cold hint, whether or not the log says so.
-    pub wrongly_cold: u128,
-    /// Function copies.
+    /// The cold contexts that do.
+    pub cold_hinted: Footprint,
+    /// The other contexts that do.
+    pub wrongly_cold: Footprint,
+    /// How many copies of functions the link makes.
     pub clones: u64,
 }
 
@@ -39,67 +29,78 @@ pub struct BuildTotals {
 pub(crate) type Sweep = [BuildTotals; 101];
 
 /// A program with its contexts classified and its tries built.
-pub(crate) struct Trials {
+pub(crate) struct Trials<'a> {
+    program: &'a Program<'a>,
     model: Model,
     /// In the order of [`Guess::ALL`].
-    inlinings: [Inlining; 3],
+    assumptions: [Assumptions; 3],
+    /// One for each context.
+    footprints: Vec<Footprint>,
 }
 
-impl Trials {
+impl<'a> Trials<'a> {
     /// Of `thresholds`, only those that classify contexts are used.
-    pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
+    pub fn new(program: &'a Program<'a>, thresholds: &Thresholds) -> Self {
         let model = Model::new(program, thresholds);
-        let limits = [LIKELY_LIMIT, CodeSize::Small, CodeSize::Large];
-        Self { inlinings: limits.map(|limit| Inlining::new(program, &model.calls, limit)), model }
+        let footprint = |context| {
+            let (measured, counters) = (program.measurement(context), program.counters(context));
+            Footprint {
+                bytes: measured.usage.bytes,
+                live: measured.live,
+                accesses: counters.accesses,
+            }
+        };
+        let contexts = (0..program.contexts() as u32).into_par_iter().map(ContextId);
+        Self {
+            program,
+            assumptions: Guess::ALL.map(|guess| Assumptions::new(program, &model.calls, guess)),
+            footprints: contexts.map(footprint).collect(),
+            model,
+        }
     }
 
-    /// The bytes of all contexts.
-    pub fn bytes(&self) -> BytesByType {
-        self.model.labels.0.iter().map(|label| label.bytes_by_type()).sum()
+    /// All cold contexts, or all others.
+    pub fn footprint(&self, cold: bool) -> Footprint {
+        let contexts = self.footprints.iter().zip(&self.model.labels.0);
+        let of_type = contexts.filter(|(_, label)| label.is_cold() == cold);
+        of_type.fold(Footprint::default(), |sum, (&own, _)| sum + own)
     }
 
-    /// About how many frames the link has to follow in one build.
+    /// Whether any cold context allocates with an invoke.
+    pub fn has_cold_invoke(&self) -> bool {
+        let inlining = &self.assumptions[Guess::Likely as usize].inlining;
+        self.model.tries.iter().any(|trie| {
+            let mut copies = trie.allocations.iter();
+            copies.any(|&(node, call)| trie.nodes[node].types.cold && inlining.of(call).is_invoke)
+        })
+    }
+
+    /// About how much work one build takes, in frames that the link has to follow.
     pub fn frames_per_build(&self) -> usize {
         let nodes = self.model.tries.iter().flat_map(|trie| &trie.nodes);
-        nodes.filter(|node| !node.types.is_mixed()).map(|node| node.first_frame + 1).sum()
+        let linked = nodes.filter(|node| !node.types.is_mixed()).map(|node| node.first_frame + 1);
+        let followed = self.program.shards().iter().map(|shard| shard.nodes() / CALLS_PER_FRAME);
+        linked.chain(followed).sum()
     }
 
     pub fn sweep(&self, thresholds: &Thresholds, guess: Guess) -> Sweep {
-        let build = self.model.build(&self.inlinings[guess as usize], thresholds);
-        let (mut cold, mut logged, mut wrongly) = <(ByLevel, ByLevel, ByLevel)>::default();
-        for (trie, reports) in self.model.tries.iter().zip(&build.reports) {
-            for (node, report) in trie.nodes.iter().zip(reports) {
-                cold.add(report.hinted_level(true), node.own_bytes.cold);
-                logged.add(report.hinted_level(false), node.own_bytes.not_cold);
-                wrongly.add(report.wrongly_cold_level(), node.own_bytes.not_cold);
+        let build = self.model.build(&self.assumptions[guess as usize], thresholds);
+        let mut sweep = [BuildTotals { clones: build.clone_count(), ..Default::default() }; 101];
+        for shard in self.program.shards() {
+            for (context, arrival) in follow(shard, &self.model, &build) {
+                let Some(highest) = arrival.level.percent() else { continue };
+                let BuildTotals { cold_hinted, wrongly_cold, .. } = &mut sweep[highest];
+                let sum =
+                    if self.model.labels[context].is_cold() { cold_hinted } else { wrongly_cold };
+                *sum = *sum + self.footprints[context.0 as usize];
             }
         }
-        std::array::from_fn(|threshold| BuildTotals {
-            cold_hinted: cold.reaching(threshold),
-            logged_cold: cold.reaching(threshold).saturating_add(logged.reaching(threshold)),
-            wrongly_cold: wrongly.reaching(threshold),
-            clones: build.clone_count(),
-        })
-    }
-}
-
-/// Bytes by the highest cloning threshold at which they count.
-struct ByLevel([u128; 101]);
-
-impl Default for ByLevel {
-    fn default() -> Self {
-        Self([0; 101])
-    }
-}
-
-impl ByLevel {
-    fn add(&mut self, level: MaxColdPercent, bytes: u128) {
-        if let Some(percent) = level.percent() {
-            self.0[percent] = self.0[percent].saturating_add(bytes);
+        // What is cold at one threshold is cold at every lower one.
+        for threshold in (0..100).rev() {
+            let (higher, totals) = (sweep[threshold + 1], &mut sweep[threshold]);
+            totals.cold_hinted = totals.cold_hinted + higher.cold_hinted;
+            totals.wrongly_cold = totals.wrongly_cold + higher.wrongly_cold;
         }
-    }
-
-    fn reaching(&self, threshold: usize) -> u128 {
-        self.0[threshold..].iter().fold(0, |sum, &bytes| sum.saturating_add(bytes))
+        sweep
     }
 }

@@ -9,20 +9,27 @@ use memfleet_model::{CallId, ContextId};
 pub struct Verdict {
     /// The context's own type.
     pub alloc_type: AllocType,
+    /// What its allocator gets: `None` from a plain `operator new`, and `NotCold` also where the
+    /// link leaves the hint ambiguous.
+    pub hint: Option<AllocType>,
     /// What the build's log reports: `Cold` if any line hints it cold, `NotCold` or `Hot` if it
     /// has only other lines, and `None` if it has none.
-    pub hint: Option<AllocType>,
-    /// Why.
+    pub reported: Option<AllocType>,
+    /// Why it gets its hint.
     pub reason: Reason,
-    /// Whether its allocations get a cold hint when the program runs. Beyond what `hint` says,
-    /// that holds for not-cold contexts which LLVM ignores, discards or prunes beside cold ones.
-    pub runs_cold: bool,
+    /// Whether another guess at the build's inlining would change if the hint is cold.
+    pub guessed: bool,
 }
 
 impl Verdict {
-    /// Whether a deduplicated build log counts the context's bytes as hinted cold.
+    /// Whether the allocator gets a cold hint for the context.
     pub fn is_hinted_cold(self) -> bool {
         self.hint == Some(AllocType::Cold)
+    }
+
+    /// Whether a deduplicated build log counts the context's bytes as hinted cold.
+    pub fn is_reported_cold(self) -> bool {
+        self.reported == Some(AllocType::Cold)
     }
 
     /// Whether the context is cold and is not hinted so.
@@ -32,7 +39,7 @@ impl Verdict {
 
     /// Whether the context is not cold and runs with a cold hint all the same.
     pub fn is_wrongly_cold(self) -> bool {
-        self.alloc_type != AllocType::Cold && self.runs_cold
+        self.alloc_type != AllocType::Cold && self.is_hinted_cold()
     }
 }
 
@@ -62,16 +69,24 @@ pub enum Reason {
     Pruned,
     /// It is not cold, and shares its allocation with cold contexts after cloning.
     Ambiguous,
+    /// It runs through a cold clone that was made for other contexts.
+    Incidental,
     /// It does not allocate with the global `operator new`.
     NotHintable,
     /// It allocates inside code that gave no frames.
     ForeignLibrary,
+    /// Its `new` is an invoke, which LLVM logs and does not hint.
+    NewIsInvoke,
+    /// `-fnew-infallible` gets its `new` inlined where the profile does not list it.
+    InlinedEarly,
     /// Its stack ends while contexts of both types still share it.
     EndsAtMixedNode,
     /// A cycle of calls leaves its allocation mixed.
     Recursion,
     /// An indirect call on its path is not promoted: its callee is internal, or three come first.
     IndirectCall,
+    /// An indirect call on its path is not promoted, because its module does not have the callee.
+    NotImported,
     /// A call on its path is inlined into an `invoke`, and loses its annotation.
     InlinedThroughInvoke,
     /// Its path leaves the module, or passes code that gave no frames.
@@ -82,11 +97,13 @@ pub enum Reason {
     NoCallSite,
     /// Other contexts that pass the same calls keep those from being cloned.
     SharedPath,
+    /// It is logged cold, and its calls lead to another copy of the allocation than its own.
+    Misrouted,
 }
 
 impl Reason {
     /// Every reason, hints first and then misses in the order of the funnel.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 22] = [
         Self::SingleType,
         Self::Cloned,
         Self::Dominant,
@@ -94,16 +111,21 @@ impl Reason {
         Self::Discarded,
         Self::Pruned,
         Self::Ambiguous,
+        Self::Incidental,
         Self::NotHintable,
         Self::ForeignLibrary,
+        Self::NewIsInvoke,
+        Self::InlinedEarly,
         Self::EndsAtMixedNode,
         Self::Recursion,
         Self::IndirectCall,
+        Self::NotImported,
         Self::InlinedThroughInvoke,
         Self::ForeignFrame,
         Self::NoSourceLine,
         Self::NoCallSite,
         Self::SharedPath,
+        Self::Misrouted,
     ];
 
     /// A short, stable name for CSV and JSON.
@@ -116,16 +138,21 @@ impl Reason {
             Self::Discarded => "discarded",
             Self::Pruned => "pruned",
             Self::Ambiguous => "ambiguous",
+            Self::Incidental => "incidental",
             Self::NotHintable => "not-hintable",
             Self::ForeignLibrary => "foreign-library",
+            Self::NewIsInvoke => "new-is-invoke",
+            Self::InlinedEarly => "inlined-early",
             Self::EndsAtMixedNode => "ends-at-mixed-node",
             Self::Recursion => "recursion",
             Self::IndirectCall => "indirect-call",
+            Self::NotImported => "not-imported",
             Self::InlinedThroughInvoke => "inlined-through-invoke",
             Self::ForeignFrame => "foreign-frame",
             Self::NoSourceLine => "no-source-line",
             Self::NoCallSite => "no-call-site",
             Self::SharedPath => "shared-path",
+            Self::Misrouted => "misrouted",
         }
     }
 
@@ -139,16 +166,21 @@ impl Reason {
             Self::Discarded => "the call site is mostly cold (callsite threshold)",
             Self::Pruned => "not needed for cloning",
             Self::Ambiguous => "shares its allocation with cold contexts",
+            Self::Incidental => "runs through a cold clone made for others",
             Self::NotHintable => "not hintable: malloc and its kin",
             Self::ForeignLibrary => "allocated in a foreign library",
+            Self::NewIsInvoke => "its new is an invoke",
+            Self::InlinedEarly => "inlined further than in the profiled build",
             Self::EndsAtMixedNode => "stack ends at a mixed node",
             Self::Recursion => "recursion keeps it mixed",
             Self::IndirectCall => "indirect call that is not promoted",
+            Self::NotImported => "indirect call into another module",
             Self::InlinedThroughInvoke => "annotation lost by inlining through an invoke",
             Self::ForeignFrame => "path crosses a module or foreign code",
             Self::NoSourceLine => "call merged with another, without a source line",
             Self::NoCallSite => "call site missing from the profile",
             Self::SharedPath => "other contexts keep its path from being cloned",
+            Self::Misrouted => "its calls miss the cold clone",
         }
     }
 
@@ -161,11 +193,16 @@ impl Reason {
             | Self::Threshold
             | Self::Discarded
             | Self::Pruned
-            | Self::Ambiguous => return None,
+            | Self::Ambiguous
+            | Self::Incidental => return None,
             Self::NotHintable => "allocate with the global operator new",
             Self::ForeignLibrary => {
                 "compile the allocating code into the program; C++20 does that for std::string"
             }
+            Self::NewIsInvoke => {
+                "run `memfleet rehint` on the linked binary, or build with -fnew-infallible"
+            }
+            Self::InlinedEarly => "profile a build that has -fnew-infallible too",
             Self::EndsAtMixedNode => {
                 "profile with a larger malloc_context_size, and with frame pointers in every caller"
             }
@@ -175,6 +212,7 @@ impl Reason {
             Self::IndirectCall => {
                 "call directly, or give the callee external linkage and a place among the first three"
             }
+            Self::NotImported => "link with -Wl,-mllvm,-import-instr-limit=1000, or call directly",
             Self::InlinedThroughInvoke => {
                 "mark the inlined function noinline or always_inline, or build with -fno-exceptions"
             }
@@ -184,6 +222,7 @@ impl Reason {
             }
             Self::NoCallSite => "merge from raw dumps, or add the call to the profile's CallSites",
             Self::SharedPath => "lower -memprof-cloning-cold-threshold (see `advise`)",
+            Self::Misrouted => "run `memfleet rehint` on the linked binary, or see `advise`",
         })
     }
 

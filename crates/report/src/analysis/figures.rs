@@ -14,7 +14,7 @@ pub struct Split {
     pub all: u128,
     /// Those of cold contexts.
     pub cold: u128,
-    /// Those that the build reports cold. A percentage threshold adds some that are not cold.
+    /// Those whose allocator is predicted to get a cold hint, of which some may not be cold.
     pub hinted_cold: u128,
     /// Those of contexts that were cold in every run they occurred in.
     pub every_host_cold: u128,
@@ -75,8 +75,10 @@ pub struct Figures {
     pub hintable_cold_bytes: u128,
     /// Cold bytes that are not hinted cold.
     pub missed_bytes: u128,
-    /// Bytes that are not cold and run with a cold hint, whether or not the build reports so.
+    /// Bytes that are not cold and run with a cold hint.
     pub notcold_hinted_cold_bytes: u128,
+    /// Bytes that the build's log is predicted to report cold.
+    pub reported_cold_bytes: u128,
     /// Bytes that a real build reported cold. 0 without its log.
     pub logged_cold_bytes: u128,
     /// Cold bytes to which a hinted binary gives no cold hint. 0 without the binary.
@@ -96,6 +98,7 @@ impl AddAssign for Figures {
         add(&mut self.hintable_cold_bytes, other.hintable_cold_bytes);
         add(&mut self.missed_bytes, other.missed_bytes);
         add(&mut self.notcold_hinted_cold_bytes, other.notcold_hinted_cold_bytes);
+        add(&mut self.reported_cold_bytes, other.reported_cold_bytes);
         add(&mut self.logged_cold_bytes, other.logged_cold_bytes);
         add(&mut self.built_missed_bytes, other.built_missed_bytes);
         add(&mut self.notcold_built_cold_bytes, other.notcold_built_cold_bytes);

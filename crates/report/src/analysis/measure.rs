@@ -64,7 +64,7 @@ impl Measure {
         Self::new("fleet_live_bytes", |sum| Cell::Bytes(sum.fleet_live.all));
 
     /// Every measure, in the order of columns.
-    const ALL: [Self; 23] = [
+    const ALL: [Self; 24] = [
         Self::CONTEXTS,
         Self::ALLOCATIONS,
         Self::BYTES,
@@ -80,6 +80,7 @@ impl Measure {
         Self::new("hintable_cold_bytes", |sum| Cell::Bytes(sum.hintable_cold_bytes)),
         Self::new("missed_bytes", |sum| Cell::Bytes(sum.missed_bytes)),
         Self::new("notcold_hinted_cold_bytes", |sum| Cell::Bytes(sum.notcold_hinted_cold_bytes)),
+        Self::new("reported_cold_bytes", |sum| Cell::Bytes(sum.reported_cold_bytes)),
         Self::new("every_host_cold_bytes", |sum| Cell::Bytes(sum.bytes.every_host_cold)),
         Self::FLEET_LIVE,
         Self::new("fleet_cold_live_bytes", |sum| Cell::Bytes(sum.fleet_live.cold)),

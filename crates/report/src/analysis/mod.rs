@@ -29,7 +29,7 @@ pub use stacks::innermost;
 use crate::logged::Comparison;
 use crate::names::Names;
 use crate::output::text::Label;
-use memfleet_hints::{Prediction, Reason, Stage, Verdict};
+use memfleet_hints::{CureGain, Prediction, Reason, Stage, Verdict};
 
 /// Contexts that one task sums.
 const CHUNK_CONTEXTS: usize = 1 << 14;
@@ -182,6 +182,11 @@ impl<'a> Analysis<'a> {
         self.prediction.verdict(context)
     }
 
+    /// What each cure would win among the selected contexts. It simulates several builds.
+    pub fn cures(&self) -> Vec<CureGain> {
+        self.prediction.cures(self.program, &self.selected)
+    }
+
     /// Why a cold context is not hinted cold. `None` for any other context.
     #[inline]
     pub fn miss(&self, context: ContextId) -> Option<Reason> {
@@ -233,6 +238,7 @@ impl<'a> Analysis<'a> {
             hintable_cold_bytes: only_if(is_cold && is_hintable, bytes),
             missed_bytes: only_if(verdict.is_missed(), bytes),
             notcold_hinted_cold_bytes: only_if(verdict.is_wrongly_cold(), bytes),
+            reported_cold_bytes: only_if(verdict.is_reported_cold(), bytes),
             logged_cold_bytes: self.comparison().map_or(0, |log| log.cold_bytes(context)),
             built_missed_bytes: only_if(is_cold && built_cold == Some(false), bytes),
             notcold_built_cold_bytes: only_if(!is_cold && built_cold == Some(true), bytes),

@@ -39,7 +39,7 @@ impl Diff {
         let all = turnovers.iter().map(|(_, _, turnover)| turnover.contexts).sum();
         let note = format!(
             "The largest {} of {}, by bytes per run. Live bytes are the mean of one process, and \
-             hints are upper estimates.",
+             hints are predictions.",
             count(self.changes.len() as u128),
             counted(all, "changed context"),
         );

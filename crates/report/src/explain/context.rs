@@ -34,19 +34,23 @@ impl Page<'_> {
         decision: &Decision,
         frames: &[FrameId],
     ) -> io::Result<()> {
-        let Verdict { alloc_type, hint, reason, .. } = verdict;
+        let Verdict { alloc_type, hint, reported, reason, guessed } = verdict;
         let frame = |number: usize| format!("#{number}, {}", self.place(frames[number].location()));
         let mut facts = vec![
             ("Type", alloc_type.name().to_owned()),
             ("Hint", hint_name(hint).to_owned()),
             ("Reason", format!("{}: {}", reason.name(), reason.describe())),
         ];
+        facts.extend((reported != hint).then(|| ("In the log", hint_name(reported).to_owned())));
         facts.extend(decision.deciding_frame.map(|number| ("Decided at", frame(number))));
         facts.extend(decision.blocker.map(|blocker| ("Blocked at", frame(blocker.frame))));
         let cure = reason.cure().filter(|_| verdict.is_missed());
         facts.extend(cure.map(|cure| ("Cure", cure.to_owned())));
         if verdict.is_wrongly_cold() {
             facts.push(("Beware", "it is not cold, and runs with a cold hint".into()));
+        }
+        if guessed {
+            facts.push(("Guessed", "a build that inlines otherwise gives it another hint".into()));
         }
         self.facts(&facts)
     }

@@ -28,7 +28,7 @@ impl Portion {
     }
 }
 
-/// How often prediction and log agree on hinted cold or not, weighed by the profile's bytes.
+/// How often prediction and log agree on reported cold or not, weighed by the profile's bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Agreement {
     /// The contexts on which they agree.
@@ -61,7 +61,7 @@ pub struct Comparison {
     pub all: Agreement,
     /// Over the contexts whose type is cold.
     pub cold: Agreement,
-    /// Contexts that either the prediction or the log hints cold, but not both.
+    /// Contexts that either the prediction or the log reports cold, but not both.
     pub disagreements: Vec<ContextId>,
     /// Cold contexts that should have a line and have none: the profile is older than the code.
     pub unmatched: Vec<ContextId>,
@@ -136,7 +136,7 @@ impl Comparison {
             }
             if has_decisions {
                 let agreed =
-                    verdict.is_hinted_cold() == (self.outcome(context) == LoggedHint::Cold);
+                    verdict.is_reported_cold() == (self.outcome(context) == LoggedHint::Cold);
                 self.all.add(agreed, bytes);
                 if is_cold {
                     self.cold.add(agreed, bytes);
@@ -189,5 +189,5 @@ fn unknown_contexts(log: &BuildLog, known: &[Option<LoggedContext>]) -> Vec<Logg
 /// Whether a build of the profiled code would name the context in the kinds of line a log has.
 fn is_printed(verdict: Verdict, has_decisions: bool, has_matches: bool) -> bool {
     let hintable = verdict.reason.stage() != Some(Stage::Hintable);
-    has_matches && hintable || has_decisions && verdict.hint.is_some()
+    has_matches && hintable || has_decisions && verdict.reported.is_some()
 }

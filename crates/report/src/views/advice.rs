@@ -8,6 +8,7 @@ use crate::names::printable;
 use crate::output::text::units::{percent, size};
 use crate::output::text::{Cell, Column, Format, Sheet};
 use memfleet_hints::advise::{Advice, Choice};
+use memfleet_hints::rehint::Footprint;
 
 type Row = (&'static str, Choice);
 
@@ -17,6 +18,8 @@ struct Summary<'a> {
     program: &'a str,
     cold_bytes: u128,
     notcold_bytes: u128,
+    notcold_live_bytes: u128,
+    accesses: u128,
     budget_percent: f64,
     budget_bytes: u128,
     within_budget: bool,
@@ -33,16 +36,19 @@ pub fn write_advice(
 ) -> io::Result<()> {
     let summary = Summary {
         program: &advice.program,
-        cold_bytes: advice.cold_bytes,
-        notcold_bytes: advice.not_cold_bytes,
+        cold_bytes: advice.cold.bytes,
+        notcold_bytes: advice.not_cold.bytes,
+        notcold_live_bytes: per_process(advice.not_cold, advice.process_weight),
+        accesses: (advice.cold + advice.not_cold).accesses,
         budget_percent: advice.budget_percent,
         budget_bytes: advice.budget_bytes(),
         within_budget: advice.is_within_budget(),
         compile_flags: advice.compile_flags(profile),
         link_flags: advice.link_flags(),
     };
-    let rows: Vec<Row> =
-        advice.alternatives.iter().copied().chain([("advised", advice.advised())]).collect();
+    let mut rows = advice.alternatives.clone();
+    rows.extend(advice.if_infallible.map(|choice| ("if new is infallible", choice)));
+    rows.push(("advised", advice.advised()));
     let is_table = matches!(format, Format::Table { .. });
     if is_table {
         write_heading(advice, out)?;
@@ -57,7 +63,7 @@ pub fn write_advice(
 }
 
 fn columns(advice: &Advice) -> Vec<Column<Row>> {
-    let (cold, not_cold) = (advice.cold_bytes, advice.not_cold_bytes);
+    let (cold, not_cold) = (advice.cold.bytes, advice.not_cold.bytes);
     let threshold = |name, heading, read: fn(&Choice) -> u32| {
         Column::new(name, move |row: &Row| Cell::Count(read(&row.1).into())).shown(heading)
     };
@@ -67,28 +73,48 @@ fn columns(advice: &Advice) -> Vec<Column<Row>> {
     let share = |heading, whole, read: fn(&Choice) -> u128| {
         Column::aside(heading, move |row: &Row| Cell::Share(read(&row.1), whole))
     };
-    let keeps_all =
-        |row: &Row| Cell::Word(if row.1.setting.keep_all_not_cold { "yes" } else { "no" });
+    let flag = |name, read: fn(&Choice) -> bool| {
+        Column::new(name, move |row: &Row| Cell::Word(if read(&row.1) { "yes" } else { "no" }))
+    };
+    let weight = advice.process_weight;
+    let live = |name, read: fn(&Choice) -> Footprint| {
+        Column::new(name, move |row: &Row| Cell::Bytes(per_process(read(&row.1), weight)))
+    };
+    let not_cold_live = advice.not_cold.live.0;
+    let accesses = (advice.cold + advice.not_cold).accesses;
     vec![
         Column::new("setting", |row: &Row| Cell::Word(row.0)).shown("setting"),
         threshold("matching_cold_threshold", "match-\ning", |it| it.setting.matching),
         threshold("callsite_cold_threshold", "call-\nsite", |it| it.setting.callsite),
         threshold("cloning_cold_threshold", "clon-\ning", |it| it.setting.cloning),
-        Column::new("keep_all_not_cold_contexts", move |row| keeps_all(row)).shown("keep\nall"),
-        bytes("hinted_cold_bytes", |it| it.totals.logged_cold),
-        bytes("cold_hinted_cold_bytes", |it| it.totals.cold_hinted).shown("cold,\nhinted cold"),
-        share("of\ncold", cold, |it| it.totals.cold_hinted),
-        bytes("notcold_hinted_cold_bytes", |it| it.totals.wrongly_cold)
+        flag("keep_all_not_cold_contexts", |it| it.setting.keep_all_not_cold).shown("keep\nall"),
+        flag("new_infallible", |it| it.new_infallible),
+        bytes("hinted_cold_bytes", |it| (it.totals.cold_hinted + it.totals.wrongly_cold).bytes),
+        bytes("cold_hinted_cold_bytes", |it| it.totals.cold_hinted.bytes)
+            .shown("cold,\nhinted cold"),
+        share("of\ncold", cold, |it| it.totals.cold_hinted.bytes),
+        bytes("notcold_hinted_cold_bytes", |it| it.totals.wrongly_cold.bytes)
             .shown("not cold,\nhinted cold"),
-        share("of not\ncold", not_cold, |it| it.totals.wrongly_cold),
+        share("of not\ncold", not_cold, |it| it.totals.wrongly_cold.bytes),
         bytes("notcold_hinted_cold_bytes_at_most", |it| it.wrongly_cold_at_most),
         share("at\nmost", not_cold, |it| it.wrongly_cold_at_most),
+        live("cold_hinted_cold_live_bytes", |it| it.totals.cold_hinted),
+        live("notcold_hinted_cold_live_bytes", |it| it.totals.wrongly_cold),
+        share("of not\ncold live", not_cold_live, |it| it.totals.wrongly_cold.live.0),
+        Column::new("notcold_hinted_cold_accesses", |row: &Row| {
+            Cell::Count(row.1.totals.wrongly_cold.accesses)
+        }),
+        share("of all\naccesses", accesses, |it| it.totals.wrongly_cold.accesses),
         Column::new("clones", |row: &Row| Cell::Count(row.1.totals.clones.into())).shown("clones"),
     ]
 }
 
+fn per_process(contexts: Footprint, process_weight: u128) -> u128 {
+    contexts.live.per_process(process_weight).round() as u128
+}
+
 fn write_heading(advice: &Advice, out: &mut dyn Write) -> io::Result<()> {
-    let (cold, not_cold) = (size(advice.cold_bytes), size(advice.not_cold_bytes));
+    let (cold, not_cold) = (size(advice.cold.bytes), size(advice.not_cold.bytes));
     writeln!(out, "{}: {cold} cold and {not_cold} not cold", printable(&advice.program))?;
     let (percent, bytes) = (advice.budget_percent, size(advice.budget_bytes()));
     writeln!(out, "Budget: {percent}% of the not-cold bytes, {bytes}, may run with a cold hint\n")
@@ -96,21 +122,30 @@ fn write_heading(advice: &Advice, out: &mut dyn Write) -> io::Result<()> {
 
 fn write_conclusion(advice: &Advice, out: &mut dyn Write) -> io::Result<()> {
     let [default, advised] =
-        [advice.alternatives[0].1, advice.advised()].map(|it| it.totals.cold_hinted);
-    let conclusion = if advice.cold_bytes == 0 {
+        [advice.alternatives[0].1, advice.advised()].map(|it| it.totals.cold_hinted.bytes);
+    let conclusion = if advice.cold.bytes == 0 {
         "Nothing is cold. Runs shorter than --memprof-ave-lifetime-cold-threshold never are.".into()
     } else if !advice.is_within_budget() {
-        "Even LLVM's defaults exceed the budget: some stacks are too short to tell apart.".into()
+        "No setting keeps to the budget, not even LLVM's defaults. `rehint` can.".into()
+    } else if advice.alternatives[0].1.wrongly_cold_at_most > advice.budget_bytes() {
+        let hinted = percent(advised, advice.cold.bytes);
+        format!("LLVM's defaults may exceed the budget. These flags hint {hinted} of cold bytes.")
     } else if advised <= default {
-        "No threshold hints more within the budget.".into()
+        "No threshold hints noticeably more within the budget, so LLVM's defaults stay.".into()
     } else {
-        let [before, after] = [default, advised].map(|bytes| percent(bytes, advice.cold_bytes));
+        let [before, after] = [default, advised].map(|bytes| percent(bytes, advice.cold.bytes));
         format!("The advised flags take the cold bytes that are hinted from {before} to {after}.")
     };
-    writeln!(
-        out,
-        "\n{conclusion}\nThese are upper estimates; `report --build-log` shows what a build did."
-    )
+    writeln!(out, "\n{conclusion}")?;
+    if let Some(choice) = advice.if_infallible {
+        let hinted = percent(choice.totals.cold_hinted.bytes, advice.cold.bytes);
+        writeln!(
+            out,
+            "With -fnew-infallible {hinted} would be hinted, but the program could no longer catch\n\
+             std::bad_alloc. Give `advise` that flag to get the others that go with it."
+        )?;
+    }
+    writeln!(out, "These are predictions; `report --hinted-binary` shows what a build did.")
 }
 
 /// One flag to a line, ready to paste into a shell.

@@ -94,6 +94,12 @@ impl ContextRow {
             word("hint", |row| hint_name(row.verdict.hint)),
             word("reason", |row| row.verdict.reason.name()).ranked(1),
         ];
+        // A terminal shows the prediction of the log only beside a real one.
+        let reported = word("reported", |row| hint_name(row.verdict.reported));
+        columns.extend([
+            word("guessed", |row| if row.verdict.guessed { "yes" } else { "no" }).ranked(5),
+            if evidence.logs { reported } else { reported.hidden() },
+        ]);
         columns.extend(evidence.logs.then(|| word("logged", |row| row.logged.name())));
         if evidence.binaries {
             let built = |name, read: fn(BuiltHint) -> Option<&'static str>| {

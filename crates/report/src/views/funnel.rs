@@ -8,9 +8,9 @@ use memfleet_model::{CallId, CallTraits};
 use serde::Serialize;
 
 use super::BuiltFunnel;
-use crate::analysis::{Analysis, Figures};
+use crate::analysis::{Analysis, Figures, Split};
 use crate::output::text::{Cell, Column, Label};
-use memfleet_hints::{Reason, Stage};
+use memfleet_hints::{CureGain, Reason, Stage};
 
 /// The totals of one program. It is also a row of the view by program.
 #[derive(Clone, Debug)]
@@ -23,6 +23,12 @@ pub struct Funnel {
     pub figures: Figures,
     /// Those of them that are cold and not hinted cold: by stage, and then largest first.
     pub misses: Vec<Miss>,
+    /// Those that are hinted cold, and would not be under another guess at inlining.
+    pub guessed_hinted: Figures,
+    /// Those that are not, and would be.
+    pub guessed_unhinted: Figures,
+    /// What would hint more. [`Funnel::of`] leaves it empty, since [`Analysis::cures`] takes time.
+    pub cures: Vec<CureGain>,
     /// What its hinted binaries make of the prediction, if it has any.
     pub built: Option<BuiltFunnel>,
     /// How many functions the link clones.
@@ -45,9 +51,15 @@ pub struct Miss {
 impl Funnel {
     /// Sums a program.
     pub fn of(analysis: &Analysis) -> Self {
-        let sums = analysis.sum_by(|context| analysis.miss(context));
-        let miss = |&(reason, figures): &(Option<_>, _)| Some(Miss { reason: reason?, figures });
-        let mut misses: Vec<_> = sums.iter().filter_map(miss).collect();
+        let sums = analysis.sum_by(|context| {
+            let verdict = analysis.verdict(context);
+            (analysis.miss(context), verdict.guessed.then_some(verdict.is_hinted_cold()))
+        });
+        let miss = |sums: &[((Option<Reason>, _), Figures)]| {
+            Some(Miss { reason: sums[0].0.0?, figures: sums.iter().map(|it| it.1).sum() })
+        };
+        let guessed = |hinted| sums.iter().filter(|it| it.0.1 == Some(hinted)).map(|it| it.1).sum();
+        let mut misses: Vec<_> = sums.chunk_by(|a, b| a.0.0 == b.0.0).filter_map(miss).collect();
         misses.sort_by_key(|miss| (miss.reason.stage(), Reverse(miss.figures.bytes.all)));
         let mut figures: Figures = sums.iter().map(|&(_, figures)| figures).sum();
         if let Some(comparison) = analysis.whole_comparison() {
@@ -58,6 +70,9 @@ impl Funnel {
             summary: analysis.program().summary().clone(),
             figures,
             misses,
+            guessed_hinted: guessed(true),
+            guessed_unhinted: guessed(false),
+            cures: vec![],
             built: analysis.walk().map(|walk| BuiltFunnel::new(analysis, walk)),
             cloned_functions: analysis.prediction().clones().len(),
             clones: analysis.prediction().clone_count(),
@@ -65,9 +80,19 @@ impl Funnel {
         }
     }
 
+    /// The least and the most that is hinted cold over all guesses at inlining, in one unit.
+    pub fn hinted_range(&self, unit: fn(&Figures) -> Split) -> [u128; 2] {
+        let hinted = unit(&self.figures).hinted_cold;
+        let [less, more] = [&self.guessed_hinted, &self.guessed_unhinted].map(|it| unit(it).all);
+        [hinted.saturating_sub(less), hinted.saturating_add(more)]
+    }
+
     pub(super) fn columns(measures: Vec<Column<Self>>) -> Vec<Column<Self>> {
         let bytes = |name, read: fn(&ProgramSummary) -> u128| {
             Column::new(name, move |row: &Self| Cell::Bytes(read(&row.summary)))
+        };
+        let hinted = |name, end: usize| {
+            Column::new(name, move |row: &Self| Cell::Bytes(row.hinted_range(|it| it.bytes)[end]))
         };
         let mut columns = vec![
             Column::new("program", |row: &Self| Cell::Text(&row.program)).shown("program"),
@@ -85,6 +110,8 @@ impl Funnel {
             Column::new("builds", |row: &Self| Cell::Count(row.summary.builds.len() as u128)),
             Column::new("cloned_functions", |row: &Self| Cell::Count(row.cloned_functions as u128)),
             Column::new("clones", |row: &Self| Cell::Count(row.clones.into())),
+            hinted("hinted_cold_bytes_low", 0),
+            hinted("hinted_cold_bytes_high", 1),
         ]);
         columns
     }
@@ -95,6 +122,7 @@ impl Funnel {
             program: &self.program,
             build_ids: self.summary.builds.iter().map(ToString::to_string).collect(),
             misses: self.misses.iter().map(MissJson::from).collect(),
+            cures: self.cures.iter().map(CureJson::from).collect(),
             modules: self.summary.losses.modules.iter().map(ModuleJson::from).collect(),
         }
     }
@@ -111,6 +139,7 @@ struct FunnelJson<'a> {
     program: &'a str,
     build_ids: Vec<String>,
     misses: Vec<MissJson>,
+    cures: Vec<CureJson>,
     modules: Vec<ModuleJson<'a>>,
 }
 
@@ -135,6 +164,25 @@ impl From<&Miss> for MissJson {
             contexts: figures.contexts,
             bytes: figures.bytes.all,
             live_bytes: figures.live.all,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct CureJson {
+    cure: &'static str,
+    description: &'static str,
+    won_bytes: u128,
+    notcold_hinted_cold_bytes: u128,
+}
+
+impl From<&CureGain> for CureJson {
+    fn from(&CureGain { cure, won_bytes, wrongly_cold_bytes }: &CureGain) -> Self {
+        Self {
+            cure: cure.name(),
+            description: cure.describe(),
+            won_bytes,
+            notcold_hinted_cold_bytes: wrongly_cold_bytes,
         }
     }
 }

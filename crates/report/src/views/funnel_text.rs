@@ -1,10 +1,8 @@
-//! The default report: each program's funnel, what is in doubt, and what would hint more.
+//! The default report: each program's funnel, and what is in doubt.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::{Funnel, Miss};
+use super::{Funnel, cures};
 use crate::analysis::{Figures, Split};
 use crate::losses;
 use crate::names::printable;
@@ -14,10 +12,6 @@ use memfleet_hints::Stage;
 
 /// The most builds that a headline names.
 const BUILDS_NAMED: usize = 3;
-
-const UNATTRIBUTED_CURE: &str = "unattributed, cold or not. Cure: compile the allocating code into the \
-    program. Before C++20, std::string allocates in libstdc++.so. Merge with -b /usr/lib to see \
-    which libraries these are.";
 
 pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
     for (number, funnel) in funnels.iter().enumerate() {
@@ -30,7 +24,7 @@ pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io
         writeln!(out)?;
         remarks(funnel).iter().try_for_each(|remark| write_wrapped(out, "- ", remark, width))?;
     }
-    write_cures(out, funnels, width)
+    cures::write(out, funnels, width)
 }
 
 fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Result<()> {
@@ -51,14 +45,21 @@ fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Res
     });
     writeln!(out, "== {}: {}", printable(&funnel.program), facts.join(", "))?;
 
-    let (split, what) = match summary.process_weight {
-        0 => (figures.bytes, "allocated"),
-        _ => (figures.live, "live in the mean process"),
+    let (unit, what): (fn(&Figures) -> Split, _) = match summary.process_weight {
+        0 => (|it| it.bytes, "allocated"),
+        _ => (|it| it.live, "live in the mean process"),
     };
+    let (split, [low, high]) = (unit(figures), funnel.hinted_range(unit).map(size));
     let part = |bytes| format!("{} ({})", size(bytes), percent(bytes, split.all));
     let (all, cold, hinted) = (size(split.all), part(split.cold), part(split.hinted_cold));
     let headline = match funnel.built {
-        None => format!("Of {all} {what}, {cold} is cold; up to {hinted} gets hinted cold."),
+        None if low == high => {
+            format!("Of {all} {what}, {cold} is cold; about {hinted} gets hinted cold.")
+        }
+        None => format!(
+            "Of {all} {what}, {cold} is cold; about {hinted} gets hinted cold, or {low} to {high} \
+             if the build inlines otherwise."
+        ),
         Some(_) => format!(
             "Of {all} {what}, {cold} is cold; the binary hints {} cold.",
             part(split.built_cold)
@@ -100,9 +101,13 @@ fn steps(funnel: &Funnel) -> Vec<Step> {
     }
     let hinted = of(|split| split.hinted_cold);
     if hinted != left {
-        steps.push((Label::new("  + not cold, hinted by a threshold"), less(hinted, left)));
+        steps.push((Label::new("  + not cold, and hinted cold"), less(hinted, left)));
     }
     steps.push((Label::new("hinted cold"), hinted));
+    if funnel.guessed_hinted.contexts > 0 {
+        let guessed = amounts(&funnel.guessed_hinted, |split| split.all);
+        steps.push((Label::new("  of which by a guess at inlining"), guessed));
+    }
     if let Some(built) = &funnel.built {
         let whole = |figures| amounts(figures, |split| split.all);
         let lost = built.losses.iter().map(|(loss, it)| (format!("  - {}", loss.describe()), it));
@@ -166,39 +171,4 @@ fn remarks(funnel: &Funnel) -> Vec<String> {
         remarks.push("Live bytes are unknown: only dumps say how long a process ran.".into());
     }
     remarks
-}
-
-fn write_cures(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
-    let mut missed = BTreeMap::<_, u128>::new();
-    for funnel in funnels {
-        // What a binary hints beyond the prediction needs no cure.
-        let predicted =
-            funnel.misses.iter().map(|Miss { reason, figures: Figures { bytes, .. } }| {
-                (
-                    (reason.describe(), reason.cure().unwrap_or_default()),
-                    bytes.all - bytes.built_cold,
-                )
-            });
-        let losses = funnel.built.iter().flat_map(|built| &built.losses);
-        let built = losses.map(|(loss, it)| ((loss.describe(), loss.cure()), it.bytes.cold));
-        for (words, bytes) in predicted.chain(built).filter(|&(_, bytes)| bytes > 0) {
-            let sum = missed.entry(words).or_default();
-            *sum = sum.saturating_add(bytes);
-        }
-    }
-    let cure = |((loss, cure), bytes)| (bytes, format!("{loss}. Cure: {cure}."));
-    let mut cures: Vec<_> = missed.into_iter().map(cure).collect();
-    cures.sort_by_key(|&(bytes, _)| Reverse(bytes));
-    if cures.is_empty() {
-        return Ok(());
-    }
-    let unattributed = funnels.iter().map(|funnel| funnel.summary.losses.unattributed_bytes());
-    let unattributed = unattributed.fold(0, u128::saturating_add);
-    cures.extend((unattributed > 0).then(|| (unattributed, UNATTRIBUTED_CURE.into())));
-    writeln!(out, "\n== What would hint more")?;
-    for (bytes, cure) in cures {
-        write_wrapped(out, &format!("{:>9}  ", size(bytes)), &cure, width)?;
-    }
-    let next = "`report --by caller --sort missed` says where, and `explain` why.";
-    write_wrapped(out, "", next, width)
 }

@@ -53,7 +53,7 @@ impl LogSection {
         let everything: Vec<_> = analysis.program().context_ids().collect();
         Self {
             log: LogRow::new(analysis.name(), log, comparison.totals),
-            predicted_cold_bytes: analysis.sum(&everything).bytes.hinted_cold,
+            predicted_cold_bytes: analysis.sum(&everything).reported_cold_bytes,
             all: comparison.all,
             cold: comparison.cold,
             disagreements: sample(&comparison.disagreements),
@@ -97,7 +97,7 @@ impl LogSection {
         writeln!(out, "\n== {}: the build's log beside the prediction", printable(self.program()))?;
         let (predicted, logged) = (self.predicted_cold_bytes, self.log.totals.cold.bytes);
         let mut text =
-            format!("Hinted cold: {} predicted, {} logged.", size(predicted), size(logged));
+            format!("Reported cold: {} predicted, {} logged.", size(predicted), size(logged));
         if self.all.total.contexts > 0 {
             let [all, cold] =
                 [self.all, self.cold].map(|it| percent(it.agreed.bytes, it.total.bytes));

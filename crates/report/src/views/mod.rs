@@ -3,6 +3,7 @@
 mod advice;
 mod built;
 mod contexts;
+pub(crate) mod cures;
 mod funnel;
 mod funnel_text;
 mod log_totals;

@@ -99,7 +99,7 @@ impl Report<'_> {
         let mut selection = self.selection.clone();
         let mut summary = Summary::new(*self, View::Context, Format::Csv);
         self.analyze(&mut summary, |analysis| {
-            let has_line = |context| analysis.verdict(context).hint.is_some();
+            let has_line = |context| analysis.verdict(context).reported.is_some();
             let (listed, _) = contexts::listed(analysis, &selection, has_line);
             selection.top = selection.top.map(|top| top - listed.len());
             Ok(write_llvm_lines(analysis.program(), analysis.prediction(), &listed, out)?)

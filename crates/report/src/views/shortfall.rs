@@ -20,7 +20,8 @@ pub struct Shortfall {
 }
 
 impl Shortfall {
-    /// By its hinted binaries, or else by its log. `None` if it has neither.
+    /// By its hinted binaries, or else by its log against the prediction of that log. `None` if it
+    /// has neither.
     pub(crate) fn of(analysis: &Analysis) -> Option<Self> {
         let source = analysis.walk().map(|_| "binary").or(analysis.comparison().map(|_| "log"))?;
         let sums = analysis.sum_by(|it| analysis.verdict(it).alloc_type == AllocType::Cold);
@@ -40,7 +41,7 @@ impl Shortfall {
         };
         Some(Self {
             program: analysis.name().clone(),
-            predicted: cold.bytes.hinted_cold,
+            predicted: analysis.walk().map_or(cold.reported_cold_bytes, |_| cold.bytes.hinted_cold),
             hinted,
             source,
         })

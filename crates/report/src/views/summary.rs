@@ -13,9 +13,9 @@ use crate::output::text::units::{count, counted, size};
 use crate::output::text::{Cell, Column, Format, Members, Sheet, write_wrapped};
 
 /// What holds for every figure in a table.
-pub(crate) const CAVEAT: &str = "Live bytes are the mean of one process. Hinted cold is an upper \
-    estimate of what clang and lld 22 will report. A hint frees no memory: it lets the allocator \
-    keep cold objects off hot pages.";
+pub(crate) const CAVEAT: &str = "Live bytes are the mean of one process. Hinted cold predicts what \
+    the allocator gets from a build by clang and lld 22. A hint frees no memory: it lets the \
+    allocator keep cold objects off hot pages.";
 
 /// The programs that a report has covered so far.
 pub(super) struct Summary<'a> {
@@ -42,7 +42,13 @@ impl<'a> Summary<'a> {
     }
 
     pub fn add(&mut self, analysis: &Analysis) {
-        self.funnels.push(Funnel::of(analysis));
+        let shows_cures = match self.format {
+            Format::Table { .. } => self.view == View::Funnel,
+            Format::Json => matches!(self.view, View::Funnel | View::Program),
+            Format::Csv => false,
+        };
+        let cures = if shows_cures { analysis.cures() } else { vec![] };
+        self.funnels.push(Funnel { cures, ..Funnel::of(analysis) });
         self.model_warnings.extend(analysis.prediction().warning(analysis.name()));
         self.shortfalls.extend(Shortfall::of(analysis));
         let log = self.report.logs.get(&**analysis.name()).zip(analysis.comparison());
@@ -192,4 +198,5 @@ struct ThresholdFields {
     min_percent_max_cold_size: u32,
     top_n_important: u32,
     fixup_important: bool,
+    new_infallible: bool,
 }

@@ -16,6 +16,7 @@ struct Chain {
     call: CallId,
     /// The frames' nodes, innermost first.
     frames: Vec<NodeId>,
+    matching_calls: Vec<CallId>,
     is_cut: bool,
     claim: MibSet,
 }
@@ -56,12 +57,18 @@ impl Link<'_> {
 
     fn chains_by_last_frame(&self, frames: &FrameNodes) -> Vec<Vec<Chain>> {
         let mut chains: Vec<Vec<Chain>> = self.graph.nodes.iter().map(|_| vec![]).collect();
-        for &call in &self.input.annotated_calls {
+        for call in self.calls.ids().filter(|&it| self.assumed.inlining.of(it).is_annotated()) {
             let locations = self.calls.locations(call);
             let frames: Vec<NodeId> = locations.iter().map_while(|&at| frames.node(at)).collect();
             if let Some(&last) = frames.last() {
                 let is_cut = frames.len() < locations.len();
-                chains[last].push(Chain { call, frames, is_cut, claim: MibSet::default() });
+                chains[last].push(Chain {
+                    call,
+                    frames,
+                    matching_calls: vec![],
+                    is_cut,
+                    claim: MibSet::default(),
+                });
             }
         }
         chains
@@ -73,14 +80,15 @@ impl Link<'_> {
         chains.sort_by_cached_key(|chain| {
             let locations = &calls.locations(chain.call)[..chain.frames.len()];
             let ranks: Vec<u32> = locations.iter().map(|&at| calls.rank(at)).collect();
-            (std::cmp::Reverse(ranks.len()), ranks, calls.function(chain.call))
+            (std::cmp::Reverse(ranks.len()), ranks, calls.place(chain.call))
         });
         let mut unclaimed = self.graph.mibs(last);
         for equal in chains.chunk_by_mut(|a, b| a.frames == b.frames) {
             let mut functions = equal
                 .chunk_by_mut(|a, b| calls.function(a.call) == calls.function(b.call))
                 .peekable();
-            while let Some([chain, ..]) = functions.next() {
+            while let Some([chain, matching @ ..]) = functions.next() {
+                chain.matching_calls = matching.iter().map(|other| other.call).collect();
                 let mut claim = along(&self.graph, &chain.frames, &unclaimed);
                 if chain.is_cut {
                     for &edge in self.graph.edges(last, EdgeEnd::Caller) {
@@ -151,12 +159,13 @@ fn bind_frame(
         bindings.push(Binding { node: last, frames: vec![last], mibs: present });
         return;
     }
-    for Chain { call, frames, claim, .. } in chains {
+    for Chain { call, frames, matching_calls, claim, .. } in chains {
         let mibs = along(graph, &frames, &claim.intersection(&present));
         if mibs.is_empty() {
             continue;
         }
         let node = graph.add_node(Some(call));
+        graph.nodes[node].matching_calls = matching_calls;
         graph.transfer(frames[0], node, EdgeEnd::Callee, &mibs);
         graph.transfer(last, node, EdgeEnd::Caller, &mibs);
         for pair in frames.windows(2) {

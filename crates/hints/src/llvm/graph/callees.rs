@@ -27,6 +27,8 @@ impl Link<'_> {
                 let known = parts.iter().find(|part| part.0 == target).map(|part| part.1);
                 let part = known.unwrap_or_else(|| {
                     let part = self.graph.add_node(target.and(self.graph.nodes[node].call));
+                    self.graph.nodes[part].matching_calls =
+                        self.graph.nodes[node].matching_calls.clone();
                     parts.push((target, part));
                     bound.extend(target.map(|_| part));
                     part
@@ -44,7 +46,7 @@ impl Link<'_> {
             let call = self.graph.nodes[node].call?;
             let callee = self.graph.nodes[self.graph.end(edge, EdgeEnd::Callee)].call?;
             let function = self.calls.function(callee);
-            Some((edge, self.calls.targets(call, function).then_some(function)))
+            Some((edge, self.assumed.targets(self.calls, call, function).then_some(function)))
         };
         self.graph.edges(node, EdgeEnd::Callee).iter().filter_map(target_of).collect()
     }

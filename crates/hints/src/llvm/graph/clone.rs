@@ -8,6 +8,7 @@
 
 use super::edges::{CallersFirst, ContextGraph, EdgeEnd, EdgeId, NodeId};
 use super::mibs::MibSet;
+use crate::llvm::guess::Guess;
 use crate::llvm::types::AllocTypes;
 
 /// How many back edges may be followed one inside the other. It bounds our own stack, far above
@@ -18,8 +19,10 @@ const MAX_NESTED_CYCLES: usize = 512;
 pub(super) fn identify_clones(
     graph: &mut ContextGraph,
     allocations: impl Iterator<Item = NodeId>,
+    guess: Guess,
 ) -> bool {
-    let mut cloner = Cloner { graph, visits: Visits::default(), nested_cycles: 0, complete: true };
+    let mut cloner =
+        Cloner { graph, guess, visits: Visits::default(), nested_cycles: 0, complete: true };
     for allocation in allocations {
         cloner.visits.round += 1;
         let own = cloner.graph.mibs(allocation);
@@ -53,6 +56,7 @@ impl Visits {
 
 struct Cloner<'a> {
     graph: &'a mut ContextGraph,
+    guess: Guess,
     visits: Visits,
     nested_cycles: usize,
     complete: bool,
@@ -88,7 +92,9 @@ impl Cloner<'_> {
         callers.sort_by_key(|&edge| {
             let mibs = &self.graph.edges[edge].mibs;
             let types = mibs.types();
-            (types.is_empty(), types.not_cold, !types.cold, mibs.iter().next())
+            let first = mibs.iter().next().map_or(0, |mib| mib.number() as isize);
+            let tie = if self.guess.reverses_ties() { -first } else { first };
+            (types.is_empty(), types.not_cold, !types.cold, tie)
         });
         self.graph.edges_mut(node, EdgeEnd::Caller).clone_from(&callers);
         for &edge in &callers {

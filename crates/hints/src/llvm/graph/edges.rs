@@ -29,6 +29,8 @@ impl EdgeEnd {
 pub(super) struct ContextNode {
     /// `None` while the node is unbound: it can neither be cloned nor call a clone.
     pub call: Option<CallId>,
+    /// Other calls of the same function that the MIBs cannot tell from `call`. Clones list none.
+    pub matching_calls: Vec<CallId>,
     /// The node that it is a clone of, or itself.
     pub original: NodeId,
     pub clones: Vec<NodeId>,
@@ -55,6 +57,7 @@ impl ContextGraph {
         let id = self.nodes.len();
         self.nodes.push(ContextNode {
             call,
+            matching_calls: vec![],
             original: id,
             clones: vec![],
             edges: [vec![], vec![]],

@@ -4,24 +4,21 @@
 //! Each allocation and each frame gets one node. An MIB's number is put on the edge between each
 //! two neighbours of its stack, so that allocations with common callers share nodes.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use memfleet_memprof::Guid;
 use memfleet_merge::LocationId;
 use memfleet_model::{CallId, Jagged};
 
 use super::edges::{ContextGraph, EdgeEnd, NodeId};
 use super::mibs::MibId;
 use crate::labels::BytesByType;
+use crate::llvm::assumptions::Assumptions;
 use crate::llvm::call_sites::CallSites;
 use crate::llvm::types::MaxColdPercent;
 
 /// What the compiler hands to the link.
 #[derive(Default)]
 pub(crate) struct LinkInput {
-    /// The calls that can be pointed at clones.
-    pub annotated_calls: Vec<CallId>,
     pub allocations: Vec<CallId>,
     /// The MIBs are in the order of their allocations.
     pub mibs: Vec<MibInfo>,
@@ -36,17 +33,6 @@ pub(crate) struct MibInfo {
     pub bytes: BytesByType,
 }
 
-/// A function that the link copies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ClonedFunction {
-    /// The function.
-    pub function: Guid,
-    /// A location in it, by which to look up its name.
-    pub location: LocationId,
-    /// How many copies are made, the original not counted.
-    pub copies: u32,
-}
-
 /// The node of each location that some MIB passes.
 pub(super) struct FrameNodes(Vec<Option<u32>>);
 
@@ -59,6 +45,7 @@ impl FrameNodes {
 pub(super) struct Link<'a> {
     pub input: &'a LinkInput,
     pub calls: &'a CallSites,
+    pub assumed: &'a Assumptions,
     pub graph: ContextGraph,
     pub allocations: Range<NodeId>,
     /// For each MIB number, the input's MIB that it is or duplicates.
@@ -66,7 +53,11 @@ pub(super) struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
-    pub fn new(input: &'a LinkInput, calls: &'a CallSites) -> (Self, FrameNodes) {
+    pub fn new(
+        input: &'a LinkInput,
+        calls: &'a CallSites,
+        assumed: &'a Assumptions,
+    ) -> (Self, FrameNodes) {
         let mut graph = ContextGraph::default();
         for &call in &input.allocations {
             graph.add_node(Some(call));
@@ -85,44 +76,33 @@ impl<'a> Link<'a> {
             }
         }
         let (allocations, sources) = (0..input.allocations.len(), (0..input.mibs.len()).collect());
-        (Self { input, calls, graph, allocations, sources }, frames)
+        (Self { input, calls, assumed, graph, allocations, sources }, frames)
     }
 
     pub fn source(&self, mib: MibId) -> &MibInfo {
         &self.input.mibs[self.sources[mib.number()]]
     }
 
+    /// The cloning thresholds at which a version of an allocation is hinted cold.
+    pub fn level(&self, version: NodeId) -> MaxColdPercent {
+        let mibs = self.graph.mibs(version);
+        match mibs.types() {
+            types if types.is_cold() => MaxColdPercent::ALWAYS,
+            types if !types.is_mixed() => MaxColdPercent::NEVER,
+            _ => MaxColdPercent::of(mibs.iter().map(|mib| self.source(mib).bytes).sum()),
+        }
+    }
+
+    /// For each MIB of the input, the highest level of the versions that hold it.
     pub fn levels(&self) -> Vec<MaxColdPercent> {
         let mut levels = vec![MaxColdPercent::NEVER; self.input.mibs.len()];
         for version in self.allocations.clone().flat_map(|node| self.graph.versions(node)) {
-            let mibs = self.graph.mibs(version);
-            let level = match mibs.types() {
-                types if types.is_cold() => MaxColdPercent::ALWAYS,
-                types if !types.is_mixed() => MaxColdPercent::NEVER,
-                _ => MaxColdPercent::of(mibs.iter().map(|mib| self.source(mib).bytes).sum()),
-            };
-            for mib in mibs.iter() {
+            let level = self.level(version);
+            for mib in self.graph.mibs(version).iter() {
                 let known = &mut levels[self.sources[mib.number()]];
                 *known = level.max(*known);
             }
         }
         levels
-    }
-
-    /// A function needs as many copies as the most cloned of its calls.
-    pub fn cloned_functions(&self) -> Vec<ClonedFunction> {
-        let mut functions = BTreeMap::new();
-        for (id, node) in self.graph.nodes.iter().enumerate() {
-            let Some(call) = node.call.filter(|_| !node.clones.is_empty()) else { continue };
-            let in_use = self.graph.versions(id).filter(|&at| !self.graph.types(at).is_empty());
-            let copies = in_use.count().saturating_sub(1) as u32;
-            let (function, location) = (self.calls.function(call), self.calls.outermost(call));
-            let known =
-                functions.entry(function).or_insert(ClonedFunction { function, location, copies });
-            known.copies = known.copies.max(copies);
-        }
-        let mut functions: Vec<_> = functions.into_values().filter(|f| f.copies > 0).collect();
-        functions.sort_by_key(|function| std::cmp::Reverse(function.copies));
-        functions
     }
 }

@@ -7,14 +7,10 @@
 use super::edges::{EdgeEnd, EdgeId, NodeId};
 use super::link::Link;
 
-/// Fusing makes nodes that may need fusing in turn. In a cycle nothing else proves that this ends.
-const MAX_GROWTH: usize = 16;
-
 impl Link<'_> {
-    /// Also merges for nodes that appear meanwhile. Returns false if [`MAX_GROWTH`] left some out.
-    pub(super) fn merge_clones(&mut self) -> bool {
+    /// Also merges for nodes that appear meanwhile, as far as the first `limit` nodes.
+    pub(super) fn merge_clones(&mut self, limit: usize) {
         let mut seen = vec![false; self.graph.nodes.len()];
-        let limit = seen.len() * MAX_GROWTH;
         let versions = self.allocations.clone().flat_map(|node| self.graph.versions(node));
         let mut path: Vec<NodeId> = versions.collect();
         path.reverse();
@@ -30,7 +26,6 @@ impl Link<'_> {
                 self.merge_callees(node);
             }
         }
-        self.graph.nodes.len() <= limit
     }
 
     fn merge_callees(&mut self, node: NodeId) {

@@ -20,14 +20,14 @@ use self::room::{Strings, Weigher};
 use self::tables::Table;
 use crate::analysis::{Analysis, Figures, ReportError, Selection, Split, for_each_program};
 use crate::names::printable;
-use crate::views::{BuiltFunnel, Findings, Funnel, Miss, Places, Report, Shortfall};
+use crate::views::{BuiltFunnel, Findings, Funnel, Miss, Places, Report, Shortfall, cures};
 use memfleet_hints::{Reason, Stage};
 
 /// The bytes of JSON that all programs share.
 const ROOM: usize = 4_000_000;
 
 /// About what a program's totals and chart take.
-const FIXED_SIZE: usize = 1500;
+const FIXED_SIZE: usize = 2000;
 
 const STYLE: &str = include_str!("page/style.css");
 const BODY: &str = include_str!("page/body.html");
@@ -64,6 +64,10 @@ struct ProgramData {
     unattributed: u128,
     /// Not-cold bytes that run with a cold hint.
     wrong: u128,
+    /// The least and the most bytes that are hinted cold, over all guesses at inlining.
+    range: [u128; 2],
+    /// The cold bytes that each cure wins, and what to do.
+    cures: Vec<(u128, String)>,
     logged: Option<Logged>,
     built: Option<BuiltData>,
     allocated: Stages,
@@ -183,7 +187,7 @@ impl ProgramData {
         room: usize,
         strings: &mut Strings,
     ) -> Self {
-        let funnel = Funnel::of(analysis);
+        let funnel = Funnel { cures: analysis.cures(), ..Funnel::of(analysis) };
         let weigher = Weigher::new(&funnel.figures);
         let mut tables = tables::Maker { analysis, selection, weigher, strings, room: room / 6 };
         let (sites, callers) = (tables.places(Places::sites()), tables.places(Places::callers()));
@@ -195,6 +199,8 @@ impl ProgramData {
             clones: funnel.clones,
             unattributed: funnel.summary.losses.unattributed_bytes(),
             wrong: funnel.figures.notcold_hinted_cold_bytes,
+            range: funnel.hinted_range(|figures| figures.bytes),
+            cures: cures::gains(std::slice::from_ref(&funnel)),
             logged: log.map(|log| Logged {
                 cold: funnel.figures.logged_cold_bytes,
                 torn: log.lines().torn,

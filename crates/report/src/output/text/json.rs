@@ -10,7 +10,7 @@ use crate::names::is_control;
 use crate::output::chunks::write_chunks;
 
 /// Raised when a member is removed or changes its meaning, and not when one is added.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub(super) fn begin(out: &mut dyn Write, view: &str) -> io::Result<()> {
     write!(out, "{{\"version\":{VERSION},\"view\":\"{view}\",\"rows\":[")

@@ -51,7 +51,7 @@ proptest! {
         let text = render(Format::Json, &[&[(Label::new(&name), 7)]]);
         prop_assert!(!text.replace('\n', "").contains(crate::names::is_control));
         let row = json!({"function": name, "bytes": 7, "hash": "18446744073709551615"});
-        let expected = json!({"version": 1, "view": "test", "rows": [row], "total": 1});
+        let expected = json!({"version": 2, "view": "test", "rows": [row], "total": 1});
         prop_assert_eq!(serde_json::from_str::<Value>(&text).unwrap(), expected);
     }
 

@@ -62,10 +62,12 @@ function showFunnel(program, measure) {
   find("#funnel .remarks").replaceChildren(...remarks);
 }
 
-function funnelRemarks({ clones, wrong, unattributed, logged, built }) {
+function funnelRemarks({ clones, wrong, range: [low, high], cures, unattributed, logged, built }) {
   return [
     `It takes ${counted(clones, "function clone")}.`,
     wrong > 0 && `Over all runs, ${formatSize(wrong)} that are not cold get a cold hint too.`,
+    low < high && `Over all runs, ${formatSize(low)} to ${formatSize(high)} are hinted cold, as the build inlines.`,
+    ...cures.map(([bytes, text]) => `To hint ${formatSize(bytes)} more, ${text.replaceAll("`", "")}`),
     unattributed > 0 && `Over all runs, ${formatSize(unattributed)} more were allocated with no usable stack.`,
     logged && `The build's log reports ${formatSize(logged.cold)} allocated as hinted cold.`,
     logged?.torn && `It has ${counted(logged.torn, "torn line")}, which could not be read.`,
