@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::{IndexMap, IndexSet};
+
 /// A piece of static data.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum DataId {
     /// A variable, by its canonical symbol name.
     Symbol(String),
@@ -14,14 +16,15 @@ pub enum DataId {
 impl DataId {
     /// Cuts a symbol at its first `.`, or at the first after `.__uniq.`. This is not the rule for
     /// functions. A name that starts with `.` stays whole.
-    fn canonicalize(&mut self) {
+    fn canonical(mut self) -> Self {
         const UNIQUE: &str = ".__uniq.";
-        if let Self::Symbol(name) = self {
+        if let Self::Symbol(name) = &mut self {
             let start = name.find(UNIQUE).map_or(0, |marker| marker + UNIQUE.len());
             if let Some(end @ 1..) = name[start..].find('.').map(|dot| start + dot) {
                 name.truncate(end);
             }
         }
+        self
     }
 }
 
@@ -60,26 +63,16 @@ impl DataAccess {
 
     /// The same records in the same order, under canonical symbols, with repeats joined.
     pub(crate) fn canonicalized(self) -> Self {
-        let mut places = BTreeMap::new();
-        let mut sampled = Vec::<SampledData>::new();
-        for mut record in self.sampled {
-            record.id.canonicalize();
-            let place = *places.entry(record.id.clone()).or_insert(sampled.len());
-            match sampled.get_mut(place) {
-                None => sampled.push(record),
-                Some(known) => {
-                    known.accesses = known.accesses.saturating_add(record.accesses);
-                    known.locations.extend(record.locations);
-                }
-            }
+        let mut sampled = IndexMap::new();
+        for SampledData { id, accesses, locations } in self.sampled {
+            let empty =
+                |id: &DataId| SampledData { id: id.clone(), accesses: 0, locations: vec![] };
+            let known = sampled.entry(id.canonical()).or_insert_with_key(empty);
+            known.accesses = known.accesses.saturating_add(accesses);
+            known.locations.extend(locations);
         }
-        let mut seen = BTreeSet::new();
-        let mut known_cold = self.known_cold;
-        known_cold.retain_mut(|id| {
-            id.canonicalize();
-            seen.insert(id.clone())
-        });
-        Self { sampled, known_cold }
+        let cold: IndexSet<_> = self.known_cold.into_iter().map(DataId::canonical).collect();
+        Self { sampled: sampled.into_values().collect(), known_cold: cold.into_iter().collect() }
     }
 
     /// The symbols that are known to be cold.

@@ -14,7 +14,7 @@
 use std::io::{self, Read};
 
 use flate2::read::ZlibDecoder;
-use foldhash::HashMap;
+use indexmap::IndexSet;
 
 use super::bytes::ByteReader;
 use super::{IndexedError, MAX_DATA_STRINGS, MAX_DATA_TEXT};
@@ -80,16 +80,10 @@ fn read_text(mut blocks: ByteReader) -> Result<Vec<u8>, IndexedError> {
 
 /// The whole section. Strings are stored plain, so that an LLVM built without zlib reads them.
 pub(super) fn encode(data: &DataAccess) -> io::Result<Vec<u8>> {
-    let mut strings = Vec::new();
-    let mut numbers = HashMap::default();
-    let records = encode_records(data, |string| {
-        *numbers.entry(string).or_insert_with(|| {
-            strings.push(string);
-            strings.len() as u64 - 1
-        })
-    });
-    let indexed = strings.len();
-    strings.extend(data.cold_symbols());
+    let mut numbered = IndexSet::new();
+    let records = encode_records(data, |string| numbered.insert_full(string).0 as u64);
+    let indexed = numbered.len();
+    let strings = Vec::from_iter(numbered.into_iter().chain(data.cold_symbols()));
     let block = encode_strings(&strings)?;
 
     let mut section = Vec::new();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::events::{Events, error_at, excerpt, parse_integer};
 use super::frame_runs::{FRAME_KEYS, FrameRuns, PrintedFrame};
@@ -28,7 +29,12 @@ pub fn read(bytes: &[u8]) -> Result<Profile, YamlError> {
     let mut events = Events::new(&condensed);
     let mut data = DataAccess::default();
     if events.next_document()? {
-        read_document(&mut events, &mut heap, &mut data).map_err(|error| explain(error, &text))?;
+        let keys = ["HeapProfileRecords", "DataAccessProfiles"];
+        let document = events.mapping(&keys, 0, |events, key| match key {
+            0 => events.list(|events| heap.record(events)),
+            _ => data_access::read(events, &mut data),
+        });
+        document.map_err(|error| explain(error, &text))?;
     }
     let end = events.mark;
     if events.next_document()? {
@@ -40,24 +46,14 @@ pub fn read(bytes: &[u8]) -> Result<Profile, YamlError> {
     if heap.records.is_empty() && data.is_empty() {
         return Err(error_at(end, "the profile has no records"));
     }
-    let profile = Profile::new(heap.interner.stacks, heap.allocations, heap.records)
+    let records = heap.records.into_values().collect();
+    let profile = Profile::new(heap.interner.stacks, heap.allocations, records)
         .with_data_access(data.canonicalized())
         .with_names(heap.names);
     if is_cut_short(&text, &profile) {
         return Err(error_at(end, "cut short: a printed profile ends with the line `...`"));
     }
     Ok(profile)
-}
-
-fn read_document(
-    events: &mut Events,
-    heap: &mut HeapReader,
-    data: &mut DataAccess,
-) -> Result<(), YamlError> {
-    events.mapping(&["HeapProfileRecords", "DataAccessProfiles"], 0, |events, key| match key {
-        0 => events.list(|events| heap.record(events)),
-        _ => data_access::read(events, data),
-    })
 }
 
 fn explain(mut error: YamlError, text: &str) -> YamlError {
@@ -83,8 +79,7 @@ fn is_cut_short(text: &str, profile: &Profile) -> bool {
 struct HeapReader {
     interner: StackInterner,
     allocations: Allocations,
-    records: Vec<Record>,
-    record_positions: HashMap<Guid, usize>,
+    records: IndexMap<Guid, Record, foldhash::fast::RandomState>,
     /// Spares hashing a name each time it is met.
     guids: HashMap<Box<str>, Guid>,
     names: FunctionNames,
@@ -100,14 +95,10 @@ impl HeapReader {
             1 => events.list(|e| self.allocation(e).map(|row| record.allocations.push(row))),
             _ => events.list(|e| self.call_site(e).map(|site| record.call_sites.push(site))),
         })?;
-        let position = *self.record_positions.entry(record.function).or_insert(self.records.len());
-        match self.records.get_mut(position) {
-            None => self.records.push(record),
-            Some(known) => {
-                known.allocations.extend(record.allocations);
-                known.call_sites.extend(record.call_sites);
-            }
-        }
+        let known = self.records.entry(record.function).or_default();
+        known.function = record.function;
+        known.allocations.extend(record.allocations);
+        known.call_sites.extend(record.call_sites);
         Ok(())
     }
 

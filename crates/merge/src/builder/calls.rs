@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use memfleet_memprof::{Guid, Location};
 use memfleet_model::{CallId, CallTraits, NamedFrame};
 
@@ -14,18 +16,15 @@ use crate::ids::{FrameId, LocationId};
 #[derive(Default)]
 pub(super) struct CallTable {
     names: HashMap<Guid, Arc<str>>,
-    location_ids: HashMap<Location, LocationId>,
-    /// Each location, with its file and line if they are known.
-    locations: Vec<(Location, Option<SourceLine>)>,
-    call_ids: HashMap<Arc<[FrameId]>, CallId>,
-    calls: Vec<CallInfo>,
+    /// Each location, with its file and line if they are known. Positions are ids, as in `calls`.
+    locations: IndexMap<Location, Option<SourceLine>, RandomState>,
+    calls: IndexMap<Box<[FrameId]>, CallInfo, RandomState>,
 }
 
 type SourceLine = (Arc<str>, u32);
 
 #[derive(Default)]
 struct CallInfo {
-    frames: Arc<[FrameId]>,
     traits: CallTraits,
     /// Each callee's best place in any profile's list.
     callees: BTreeMap<Guid, u32>,
@@ -38,7 +37,7 @@ impl CallTable {
 
     #[inline]
     pub fn frames(&self, call: CallId) -> &[FrameId] {
-        &self.calls[call.0 as usize].frames
+        self.calls.get_index(call.0 as usize).expect("the call is of this table").0
     }
 
     /// If inputs disagree on a name, file or line, the smallest is kept, whatever their order.
@@ -50,11 +49,8 @@ impl CallTable {
                 *name = named.name.clone();
             }
         }
-        let id = *self.location_ids.entry(location).or_insert_with(|| {
-            self.locations.push((location, None));
-            LocationId(self.locations.len() as u32 - 1)
-        });
-        let known = &mut self.locations[id.0 as usize].1;
+        let entry = self.locations.entry(location);
+        let (id, known) = (LocationId(entry.index() as u32), entry.or_default());
         let is_smaller = |(file, line): &SourceLine| (&named.file, named.line) < (file, *line);
         if (!named.file.is_empty() || named.line != 0) && known.as_ref().is_none_or(is_smaller) {
             *known = Some((named.file.clone(), named.line));
@@ -63,12 +59,10 @@ impl CallTable {
     }
 
     pub fn add_call(&mut self, frames: &[FrameId]) -> CallId {
-        self.call_ids.get(frames).copied().unwrap_or_else(|| {
-            let (id, frames) = (CallId(self.calls.len() as u32), Arc::<[_]>::from(frames));
-            self.call_ids.insert(frames.clone(), id);
-            self.calls.push(CallInfo { frames, ..CallInfo::default() });
-            id
-        })
+        let known = self.calls.get_index_of(frames);
+        let id =
+            known.unwrap_or_else(|| self.calls.insert_full(frames.into(), CallInfo::default()).0);
+        CallId(id as u32)
     }
 
     pub fn add_traits(&mut self, call: CallId, traits: CallTraits) {
@@ -83,21 +77,21 @@ impl CallTable {
     /// The calls in an order that does not depend on how they were met.
     pub fn sorted(&self) -> CallOrder {
         let key = |at: Location| (at.function.0, at.line_offset, at.column);
-        let locations = order_by(self.locations.len(), |id| key(self.locations[id].0));
+        let locations = order_by(self.locations.len(), |id| key(self.locations.keys()[id]));
         let location_ids = inverse(&locations);
         let renumber = |frame: &FrameId| {
             let location = LocationId(location_ids[frame.location().0 as usize]);
             u32::store(FrameId::new(location, frame.inline()))
         };
         let frames: Vec<Vec<u32>> =
-            self.calls.iter().map(|call| call.frames.iter().map(renumber).collect()).collect();
+            self.calls.keys().map(|frames| frames.iter().map(renumber).collect()).collect();
         let calls = order_by(frames.len(), |id| &frames[id]);
         CallOrder { new_ids: inverse(&calls), locations, calls, frames }
     }
 
     /// Makes an index's head, which lists no shards yet.
     pub fn to_head(&self, order: &CallOrder, data_access: StoredDataAccess) -> Head {
-        let files = self.locations.iter().filter_map(|(_, line)| Some(&*line.as_ref()?.0));
+        let files = self.locations.values().filter_map(|line| Some(&*line.as_ref()?.0));
         let mut string_ids: HashMap<&str, u32> =
             self.names.values().map(|name| &**name).chain(files).chain([""]).zip(0..).collect();
         let mut strings: Vec<&str> = string_ids.keys().copied().collect();
@@ -105,18 +99,19 @@ impl CallTable {
         string_ids.extend(strings.iter().copied().zip(0..));
 
         let location = |&id: &u32| {
-            let (Location { function, line_offset, column }, line) = &self.locations[id as usize];
+            let Location { function, line_offset, column } = self.locations.keys()[id as usize];
+            let line = &self.locations[id as usize];
             StoredLocation {
                 function: function.0,
-                line_offset: *line_offset,
-                column: *column,
-                name: self.names.get(function).map_or(0, |name| string_ids[&**name]),
+                line_offset,
+                column,
+                name: self.names.get(&function).map_or(0, |name| string_ids[&**name]),
                 file: line.as_ref().map_or(0, |(file, _)| string_ids[&**file]),
                 line: line.as_ref().map_or(0, |(_, line)| *line),
             }
         };
         let call = |&id: &u32| {
-            let CallInfo { traits, callees, .. } = &self.calls[id as usize];
+            let CallInfo { traits, callees } = &self.calls[id as usize];
             let mut callees: Vec<_> = callees.iter().map(|(guid, rank)| (*rank, guid.0)).collect();
             callees.sort_unstable();
             let frames = order.frames[id as usize].clone();

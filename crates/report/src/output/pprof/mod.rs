@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use memfleet_hints::{Reason, Verdict};
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::{Index, LocationId};
@@ -114,7 +115,7 @@ impl SampleLabels {
 /// The strings and ids that all programs share.
 #[derive(Default)]
 struct SharedTables {
-    strings: HashMap<String, i64>,
+    strings: IndexSet<String, foldhash::fast::RandomState>,
     mappings: u64,
     locations: u64,
     functions: u64,
@@ -129,9 +130,7 @@ impl SharedTables {
 
     /// pprof prints strings to the terminal as they are, so they are made printable here.
     fn string(&mut self, text: &str) -> i64 {
-        let (text, next) = (printable(text), self.strings.len() as i64);
-        let known = self.strings.get(&*text).copied();
-        known.unwrap_or_else(|| *self.strings.entry(text.into_owned()).or_insert(next))
+        self.strings.insert_full(printable(text).into_owned()).0 as i64
     }
 
     /// A mapping for the program, and a location for each of its calls, in their order.
@@ -186,8 +185,7 @@ impl SharedTables {
         let value_type = |measure: Measure| ValueType { r#type: self.string(measure.name()), unit };
         let sample_type = MEASURES.map(value_type).into();
         let default_sample_type = self.string(MEASURES[0].name());
-        let mut string_table = vec![String::new(); self.strings.len()];
-        self.strings.into_iter().for_each(|(text, place)| string_table[place as usize] = text);
+        let string_table = self.strings.into_iter().collect();
         Profile { sample_type, string_table, default_sample_type, ..Profile::default() }
     }
 }
