@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use memfleet_memprof::{Guid, LocationHash};
+use memfleet_memprof::LocationHash;
 use memfleet_merge::{LocationId, Program};
 use rayon::prelude::*;
 
@@ -24,31 +24,24 @@ pub struct SourceLocation {
 /// The functions of a program, demangled once each.
 pub struct Names<'a> {
     program: &'a Program<'a>,
-    functions: Vec<FunctionName<'a>>,
+    demangled: Vec<OnceLock<Label>>,
     sources: Vec<OnceLock<Arc<SourceLocation>>>,
 }
 
-struct FunctionName<'a> {
-    guid: Guid,
-    linkage_name: &'a str,
-    demangled: OnceLock<Label>,
-}
-
 impl<'a> Names<'a> {
-    /// Lists the functions. Nothing is demangled yet.
+    /// Nothing is demangled yet.
     pub fn new(program: &'a Program<'a>) -> Self {
-        let function = |locations: &[LocationId]| FunctionName {
-            guid: program.location(locations[0]).function,
-            linkage_name: program.place(locations[0]).name,
-            demangled: OnceLock::new(),
-        };
-        let sources = (0..program.locations()).map(|_| OnceLock::new()).collect();
-        Self { program, functions: program.functions().iter().map(function).collect(), sources }
+        let demangled = vec![OnceLock::new(); program.functions().len()];
+        Self { program, demangled, sources: vec![OnceLock::new(); program.locations()] }
     }
 
     /// The whole demangled name of a location's function, or its GUID if the name is unknown.
     pub fn function(&self, location: LocationId) -> &Label {
-        self.owner(location).demangled()
+        let cached = &self.demangled[self.program.function_of(location)];
+        cached.get_or_init(|| match self.program.place(location).name {
+            "" => Label::new(self.program.location(location).function.to_string()),
+            name => Label::new(demangle(name)),
+        })
     }
 
     /// A location with its hash, function, file and line.
@@ -66,28 +59,18 @@ impl<'a> Names<'a> {
 
     /// Whether a location lies in the standard library or a system header.
     pub fn is_system(&self, location: LocationId) -> bool {
-        is_system(self.owner(location).linkage_name, self.program.place(location).file)
+        let place = self.program.place(location);
+        is_system(place.name, place.file)
     }
 
     /// Calls `judge` with each function's linkage name and demangled name, and returns the answer
     /// for each location.
     pub fn judge<T: Copy + Send>(&self, judge: impl Fn(&str, &str) -> T + Sync) -> Vec<T> {
-        let judge = |function: &FunctionName| judge(function.linkage_name, function.demangled());
-        let answers: Vec<T> = self.functions.par_iter().map(judge).collect();
-        let locations = self.program.functions().items().iter();
+        let functions = self.program.functions();
+        let firsts = (0..functions.len()).into_par_iter().map(|function| functions[function][0]);
+        let answers: Vec<T> =
+            firsts.map(|at| judge(self.program.place(at).name, self.function(at))).collect();
+        let locations = functions.items().iter();
         locations.map(|&location| answers[self.program.function_of(location)]).collect()
-    }
-
-    fn owner(&self, location: LocationId) -> &FunctionName<'a> {
-        &self.functions[self.program.function_of(location)]
-    }
-}
-
-impl FunctionName<'_> {
-    fn demangled(&self) -> &Label {
-        self.demangled.get_or_init(|| match self.linkage_name {
-            "" => Label::new(self.guid.to_string()),
-            name => Label::new(demangle(name)),
-        })
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::analysis::Analysis;
 use crate::names::bare_name;
 
-pub(crate) struct Function<'a> {
+pub(crate) struct FunctionOutline<'a> {
     /// Without template arguments and parameters, so several functions may have the same.
     pub name: String,
     /// Empty if unknown.
@@ -14,30 +14,18 @@ pub(crate) struct Function<'a> {
     pub is_system: bool,
 }
 
-pub(crate) struct Functions<'a> {
-    pub list: Vec<Function<'a>>,
-    /// By location: its function's place in `list`.
-    pub of_location: Vec<usize>,
+/// The functions, in the order of `Program::functions`.
+pub(crate) fn outline_functions<'a>(analysis: &Analysis<'a>) -> Vec<FunctionOutline<'a>> {
+    let groups = Vec::from_iter(analysis.program().functions().iter());
+    groups.par_iter().map(|group| describe(analysis, group)).collect()
 }
 
-impl<'a> Functions<'a> {
-    pub fn of(analysis: &Analysis<'a>) -> Self {
-        let program = analysis.program();
-        let groups = Vec::from_iter(program.functions().iter());
-        let locations = program.functions().items().iter();
-        Self {
-            of_location: locations.map(|&location| program.function_of(location)).collect(),
-            list: groups.par_iter().map(|group| describe(analysis, group)).collect(),
-        }
-    }
-}
-
-fn describe<'a>(analysis: &Analysis<'a>, locations: &[LocationId]) -> Function<'a> {
+fn describe<'a>(analysis: &Analysis<'a>, locations: &[LocationId]) -> FunctionOutline<'a> {
     let linkage_name = analysis.program().place(locations[0]).name;
     let whole: &str = analysis.names().function(locations[0]);
     // A name that was not mangled is not C++, and has no parts to leave out.
     let bare = (whole != linkage_name).then(|| bare_name(whole)).filter(|bare| !bare.is_empty());
-    Function {
+    FunctionOutline {
         name: bare.unwrap_or_else(|| whole.to_owned()),
         linkage_name,
         is_system: locations.iter().all(|&location| analysis.names().is_system(location)),

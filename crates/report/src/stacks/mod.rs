@@ -3,5 +3,5 @@
 mod functions;
 mod tree;
 
-pub(crate) use functions::Functions;
+pub(crate) use functions::outline_functions;
 pub(crate) use tree::{CallTree, OTHER, ROOT};

@@ -11,7 +11,7 @@ use memfleet_merge::{Program, Shard};
 use memfleet_model::ContextId;
 use rayon::prelude::*;
 
-use super::Functions;
+use super::outline_functions;
 use crate::analysis::{Analysis, Figures};
 
 /// The node of the program itself, above the outermost calls.
@@ -38,7 +38,7 @@ impl CallTree {
     /// Builds a small tree for each shard in parallel, then grafts them together in order.
     pub fn of(analysis: &Analysis) -> Self {
         let program = analysis.program();
-        let (names, name_of_location) = distinct_names(&Functions::of(analysis));
+        let (names, name_of_location) = distinct_names(analysis);
         let parts: Vec<_> = (program.shards().par_iter())
             .map(|shard| shard_tree(program, shard, &name_of_location))
             .collect();
@@ -111,19 +111,21 @@ impl CallTree {
 }
 
 /// The sorted names, and each location's place among them.
-fn distinct_names(functions: &Functions) -> (Vec<TreeName>, Vec<u32>) {
-    let mut order: Vec<_> = (0..functions.list.len()).collect();
-    order.sort_by_key(|&function| &functions.list[function].name);
+fn distinct_names(analysis: &Analysis) -> (Vec<TreeName>, Vec<u32>) {
+    let (program, functions) = (analysis.program(), outline_functions(analysis));
+    let mut order: Vec<_> = (0..functions.len()).collect();
+    order.sort_by_key(|&function| &functions[function].name);
     let mut names = Vec::new();
     let mut name_of_function = vec![0; order.len()];
-    for same in order.chunk_by(|&a, &b| functions.list[a].name == functions.list[b].name) {
+    for same in order.chunk_by(|&a, &b| functions[a].name == functions[b].name) {
         same.iter().for_each(|&function| name_of_function[function] = names.len() as u32);
         names.push(TreeName {
-            text: functions.list[same[0]].name.clone(),
-            is_system: same.iter().all(|&function| functions.list[function].is_system),
+            text: functions[same[0]].name.clone(),
+            is_system: same.iter().all(|&function| functions[function].is_system),
         });
     }
-    (names, functions.of_location.iter().map(|&function| name_of_function[function]).collect())
+    let locations = program.functions().items().iter();
+    (names, locations.map(|&at| name_of_function[program.function_of(at)]).collect())
 }
 
 /// One shard's nodes, and the leaves of its contexts.

@@ -21,7 +21,7 @@ use self::proto::{Function, Label, Line, Location, Mapping, Profile, Sample, Val
 use super::chunks::write_chunks;
 use crate::analysis::{Analysis, Measure, ReportError, Selection, for_each_program};
 use crate::names::printable;
-use crate::stacks::Functions;
+use crate::stacks::outline_functions;
 
 const TYPES: [AllocType; 3] = [AllocType::Cold, AllocType::NotCold, AllocType::Hot];
 
@@ -160,16 +160,16 @@ impl SharedTables {
 
     /// Lists each function once for every file that it has lines in. Returns each location's line.
     fn add_functions(&mut self, analysis: &Analysis, listed: &mut Vec<Function>) -> Vec<Line> {
-        let (program, functions) = (analysis.program(), Functions::of(analysis));
+        let (program, functions) = (analysis.program(), outline_functions(analysis));
         let mut ids = HashMap::default();
-        let line = |(location, &function): (LocationId, &usize)| {
-            let place = program.place(location);
+        let line = |location| {
+            let (function, place) = (program.function_of(location), program.place(location));
             let function_id = *ids.entry((function, place.file)).or_insert_with(|| {
                 self.functions += 1;
                 listed.push(Function {
                     id: self.functions,
-                    name: self.string(&functions.list[function].name),
-                    system_name: self.string(functions.list[function].linkage_name),
+                    name: self.string(&functions[function].name),
+                    system_name: self.string(functions[function].linkage_name),
                     filename: self.string(place.file),
                 });
                 self.functions
@@ -177,7 +177,7 @@ impl SharedTables {
             let column = program.location(location).column.into();
             Line { function_id, line: place.line.into(), column }
         };
-        (0..).map(LocationId).zip(&functions.of_location).map(line).collect()
+        (0..program.locations() as u32).map(LocationId).map(line).collect()
     }
 
     fn finish(mut self) -> Profile {
