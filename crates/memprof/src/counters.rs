@@ -177,7 +177,16 @@ impl Counters {
     /// Adds the allocations that `other` describes.
     #[inline(always)]
     pub fn merge(&mut self, other: &Self) {
-        self.combine_sums(other, u128::saturating_add, u64::saturating_add);
+        let add = |sum: &mut u128, more| *sum = sum.saturating_add(more);
+        add(&mut self.usage.allocations, other.usage.allocations);
+        add(&mut self.usage.bytes, other.usage.bytes);
+        add(&mut self.usage.lifetime, other.usage.lifetime);
+        add(&mut self.usage.density, other.usage.density);
+        add(&mut self.accesses, other.accesses);
+        add(&mut self.access_density, other.access_density);
+        for (sum, more) in self.events.iter_mut().zip(other.events) {
+            *sum = sum.saturating_add(more);
+        }
         self.data_type = self.data_type.max(other.data_type);
         self.access_span.widen(other.access_span);
         self.size_span.widen(other.size_span);
@@ -188,31 +197,12 @@ impl Counters {
 
     /// Makes every allocation stand for `weight` of them.
     pub fn scale(&mut self, weight: u64) {
-        self.combine_sums(
-            &Self::default(),
-            |sum, _| sum.saturating_mul(weight.into()),
-            |sum, _| sum.saturating_mul(weight),
-        );
-    }
-
-    #[inline(always)]
-    fn combine_sums(
-        &mut self,
-        other: &Self,
-        wide: impl Fn(u128, u128) -> u128,
-        narrow: impl Fn(u64, u64) -> u64,
-    ) {
-        self.usage = Usage {
-            allocations: wide(self.usage.allocations, other.usage.allocations),
-            bytes: wide(self.usage.bytes, other.usage.bytes),
-            lifetime: wide(self.usage.lifetime, other.usage.lifetime),
-            density: wide(self.usage.density, other.usage.density),
-        };
-        self.accesses = wide(self.accesses, other.accesses);
-        self.access_density = wide(self.access_density, other.access_density);
-        for (mine, theirs) in self.events.iter_mut().zip(other.events) {
-            *mine = narrow(*mine, theirs);
+        let Self { usage, accesses, access_density, events, .. } = self;
+        let Usage { allocations, bytes, lifetime, density } = usage;
+        for sum in [allocations, bytes, lifetime, density, accesses, access_density] {
+            *sum = sum.saturating_mul(weight.into());
         }
+        *events = events.map(|sum| sum.saturating_mul(weight));
     }
 }
 

@@ -1,6 +1,5 @@
 //! What is kept of one context, and how runs add to it.
 
-use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
 use memfleet_memprof::{Counters, Means, Usage};
@@ -50,12 +49,6 @@ impl AddAssign for LiveBytes {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
-    }
-}
-
-impl Sum for LiveBytes {
-    fn sum<Parts: Iterator<Item = Self>>(parts: Parts) -> Self {
-        parts.fold(Self::default(), Add::add)
     }
 }
 

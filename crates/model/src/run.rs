@@ -112,27 +112,19 @@ impl Losses {
         self.modules.iter().fold(0, |sum, loss| sum.saturating_add(loss.unattributed_bytes))
     }
 
-    /// These losses, `weight` times.
-    pub fn scaled(&self, weight: u64) -> Self {
+    /// Adds `other`, `weight` times.
+    pub fn merge(&mut self, other: &Self, weight: u64) {
         let scale = |bytes: u128| bytes.saturating_mul(weight.into());
-        let module = |loss: &ModuleLoss| ModuleLoss {
-            unattributed_bytes: scale(loss.unattributed_bytes),
-            incomplete_bytes: scale(loss.incomplete_bytes),
-            ..loss.clone()
-        };
-        Self {
-            modules: self.modules.iter().map(module).collect(),
-            depth_cut_bytes: scale(self.depth_cut_bytes),
-            possibly_recounted_bytes: scale(self.possibly_recounted_bytes),
+        for loss in &other.modules {
+            self.add_module(&ModuleLoss {
+                unattributed_bytes: scale(loss.unattributed_bytes),
+                incomplete_bytes: scale(loss.incomplete_bytes),
+                ..loss.clone()
+            });
         }
-    }
-
-    /// Adds `other`.
-    pub fn merge(&mut self, other: &Self) {
-        other.modules.iter().for_each(|loss| self.add_module(loss));
-        self.depth_cut_bytes = self.depth_cut_bytes.saturating_add(other.depth_cut_bytes);
+        self.depth_cut_bytes = self.depth_cut_bytes.saturating_add(scale(other.depth_cut_bytes));
         self.possibly_recounted_bytes =
-            self.possibly_recounted_bytes.saturating_add(other.possibly_recounted_bytes);
+            self.possibly_recounted_bytes.saturating_add(scale(other.possibly_recounted_bytes));
     }
 
     /// Adds one module's loss.

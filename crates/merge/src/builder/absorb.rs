@@ -18,7 +18,7 @@ impl ProgramBuilder {
     /// Adds an indexed program with its `runs`, as if each run had `weight` times its weight.
     pub fn add_program(&mut self, program: &Program, runs: Vec<Run>, weight: u64) {
         self.runs.extend(runs.into_iter().map(|run| run.weighted(weight)));
-        self.losses.merge(&program.summary().losses.scaled(weight));
+        self.losses.merge(&program.summary().losses, weight);
         self.data_access.merge(program.data_access(), weight);
         let calls = self.adopt_calls(program);
         for shards in program.shards().chunks(SHARDS_PER_THREAD * rayon::current_num_threads()) {

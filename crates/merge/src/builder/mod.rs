@@ -67,7 +67,7 @@ impl ProgramBuilder {
 
     /// Adds bytes that are in no context or in doubt, already weighted.
     pub fn add_losses(&mut self, losses: &Losses) {
-        self.losses.merge(losses);
+        self.losses.merge(losses, 1);
     }
 }
 

@@ -86,9 +86,7 @@ impl<'a, R: Sync> Strip<'a, R> {
             is_name || matches!(first, Some(Cell::Word(_) | Cell::Text(_) | Cell::Source(..)));
         Self { column, texts, width, is_text, is_name }
     }
-}
 
-impl<R> Strip<'_, R> {
     fn heading(&self) -> std::str::Lines<'static> {
         self.column.heading.lines()
     }
