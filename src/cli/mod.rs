@@ -53,8 +53,13 @@ enum Command {
     Show(show::Args),
     #[command(subcommand)]
     Job(job::JobCommand),
-    Completions(manual::Completions),
-    Man(manual::Man),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    Man,
 }
 
 fn command() -> clap::Command {
@@ -83,8 +88,8 @@ fn run() -> i32 {
         Command::Export(args) => args.run(&timings),
         Command::Show(args) => args.run(&timings),
         Command::Job(command) => command.run(),
-        Command::Completions(args) => args.run(),
-        Command::Man(args) => args.run(),
+        Command::Completions { shell } => manual::completions(shell, command()),
+        Command::Man => manual::man(command()),
     });
     if cli.timings {
         for (phase, time) in timings.phases().chain([("total", started.elapsed())]) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use memfleet::report::names::printable;
 use memfleet::report::output::text::units::{counted, size};
-use memfleet::report::output::text::{Format, Value, write_listing};
+use memfleet::report::output::text::{Format, Listed, write_listing};
 use memfleet::{FailureMode, Fate, InputFile, Phase, Scan, ScannedBuild, ScannedRun, Timings};
 use serde::Serialize;
 
@@ -59,13 +59,13 @@ fn write_rows(out: &mut dyn Write, scan: &Scan, format: Format) -> Result<()> {
     let runs = scan.inputs.iter().flat_map(|it| it.runs.iter().map(|run| (&it.file, run)));
     let row = |(file, run): (&InputFile, &ScannedRun)| {
         [
-            Value::text(run.id),
-            Value::text(run.program.as_deref().unwrap_or_default()),
-            Value::text(run.build.clone().unwrap_or_default()),
-            Value::Count(run.dumps.into()),
-            Value::Count(run.stacks.into()),
-            Value::Bytes(run.size.into()),
-            Value::text(file.path.display()),
+            Listed::text(run.id),
+            Listed::text(run.program.as_deref().unwrap_or_default()),
+            Listed::text(run.build.clone().unwrap_or_default()),
+            Listed::Count(run.dumps.into()),
+            Listed::Count(run.stacks.into()),
+            Listed::Bytes(run.size.into()),
+            Listed::text(file.path.display()),
         ]
     };
     let rows: Vec<_> = runs.clone().map(row).collect();

@@ -9,7 +9,7 @@ use memfleet::memprof::indexed::Version;
 use memfleet::memprof::{FunctionNames, Profile, yaml};
 use memfleet::report::analysis::Selection;
 use memfleet::report::names::printable;
-use memfleet::report::output::text::{Format, Value, write_listing};
+use memfleet::report::output::text::{Format, Listed, write_listing};
 use memfleet::{
     ExportError, Index, InputKind, MergeTotals, Phase, ProgramSummary, Timings, kind_of,
     read_profile,
@@ -116,12 +116,12 @@ fn write_rows(out: &mut dyn Write, programs: &[ProgramSummary], format: Format) 
     let row = |program: &ProgramSummary| {
         let builds: Vec<_> = program.builds.iter().map(ToString::to_string).collect();
         [
-            Value::text(&program.name),
-            Value::Count(program.runs.into()),
-            Value::Count(program.contexts.into()),
-            Value::Bytes(program.bytes),
-            Value::Bytes(program.losses.unattributed_bytes()),
-            Value::text(builds.join(" ")),
+            Listed::text(&program.name),
+            Listed::Count(program.runs.into()),
+            Listed::Count(program.contexts.into()),
+            Listed::Bytes(program.bytes),
+            Listed::Bytes(program.losses.unattributed_bytes()),
+            Listed::text(builds.join(" ")),
         ]
     };
     let headings = ["program", "runs", "contexts", "bytes", "unattributed_bytes", "builds"];

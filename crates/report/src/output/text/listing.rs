@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{Cell, Column, Format, Label, Sheet};
 
 /// One value of a [`write_listing`].
-pub enum Value {
+pub enum Listed {
     /// Any text.
     Text(Label),
     /// A number of things.
@@ -14,7 +14,7 @@ pub enum Value {
     Bytes(u128),
 }
 
-impl Value {
+impl Listed {
     /// Text that may hold any character.
     pub fn text(text: impl ToString) -> Self {
         Self::Text(Label::new(text.to_string()))
@@ -26,13 +26,13 @@ pub fn write_listing<const N: usize>(
     out: &mut dyn Write,
     format: Format,
     headings: [&'static str; N],
-    rows: &[[Value; N]],
+    rows: &[[Listed; N]],
 ) -> io::Result<()> {
     let columns = headings.into_iter().enumerate().map(|(position, heading)| {
-        let column = Column::new(heading, move |row: &[Value; N]| match &row[position] {
-            Value::Text(text) => Cell::Text(text),
-            Value::Count(count) => Cell::Count(*count),
-            Value::Bytes(bytes) => Cell::Bytes(*bytes),
+        let column = Column::new(heading, move |row: &[Listed; N]| match &row[position] {
+            Listed::Text(text) => Cell::Text(text),
+            Listed::Count(count) => Cell::Count(*count),
+            Listed::Bytes(bytes) => Cell::Bytes(*bytes),
         });
         column.shown(heading)
     });

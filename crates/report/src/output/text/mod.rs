@@ -14,7 +14,7 @@ pub mod units;
 use std::io::{self, Write};
 
 pub(crate) use cell::{Cell, Column, Members};
-pub use listing::{Value, write_listing};
+pub use listing::{Listed, write_listing};
 pub(crate) use prose::write_wrapped;
 use serde::Serialize;
 
