@@ -1,7 +1,6 @@
 //! Says what inputs hold and which binaries they need, without symbolizing anything.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
 use std::path::PathBuf;
 
 use memfleet_ingest::{Binaries, BinaryError, BinaryFile, InputError, Mapped, RawRun};
@@ -19,20 +18,16 @@ use crate::{Cause, Fate, IndexFile, Input, InputFile, InputKind, Naming};
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ScannedRun {
     /// The same in every copy of the run.
-    #[serde(serialize_with = "text")]
     pub id: Digest,
     /// A hash of all its dumps, which tells equal copies from others. `None` for a profile.
-    #[serde(serialize_with = "optional_text")]
     pub content: Option<Digest>,
     /// How many runs it stands for, with its file's weight.
     pub weight: u64,
     /// What its program is called. An LLVM profile does not say.
     pub program: Option<String>,
     /// Its executable. `None` for a profile.
-    #[serde(serialize_with = "optional_text")]
     pub build: Option<BuildId>,
     /// The other modules that its dumps list.
-    #[serde(serialize_with = "texts")]
     pub libraries: BTreeSet<BuildId>,
     /// How many dumps it has.
     pub dumps: u32,
@@ -46,7 +41,6 @@ pub struct ScannedRun {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ScannedBuild {
     /// Its build id.
-    #[serde(serialize_with = "text")]
     pub id: BuildId,
     /// Whether it is some run's executable, without which that run cannot be merged.
     pub executable: bool,
@@ -187,21 +181,8 @@ fn runs_of_index(file: &InputFile) -> Result<Vec<ScannedRun>, IndexFileError> {
     file.verify().map(|()| runs)
 }
 
-fn text<S: Serializer>(id: &impl Display, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_str(id)
-}
-
-fn optional_text<S: Serializer>(id: &Option<impl Display>, to: S) -> Result<S::Ok, S::Error> {
-    id.as_ref().map(ToString::to_string).serialize(to)
-}
-
-fn texts<S: Serializer>(ids: &BTreeSet<BuildId>, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(ids.iter().map(ToString::to_string))
-}
-
 fn binary_files<S: Serializer>(files: &[BinaryFile], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(files.iter().map(|BinaryFile { path, build, name }| {
-        let build = build.as_ref().map(ToString::to_string);
         serde_json::json!({"path": path.to_string_lossy(), "build": build, "name": name})
     }))
 }

@@ -19,3 +19,9 @@ impl std::str::FromStr for BuildId {
         hex::decode(text).map(Self)
     }
 }
+
+impl serde::Serialize for BuildId {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(self)
+    }
+}

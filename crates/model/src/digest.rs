@@ -19,3 +19,9 @@ impl fmt::Display for Digest {
         write!(f, "{:032x}", self.0)
     }
 }
+
+impl serde::Serialize for Digest {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(self)
+    }
+}

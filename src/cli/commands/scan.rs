@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use memfleet::memprof::BuildId;
 use memfleet::report::names::printable;
 use memfleet::report::output::text::units::{counted, size};
 use memfleet::report::output::text::{Format, Listed, write_listing};
@@ -42,8 +43,7 @@ impl Args {
         match (self.output.as_deref(), self.format.get()) {
             (Some(_), _) if failed => {}
             (output, Format::Json) => {
-                let missing_binaries =
-                    scan.missing_binaries().map(|it| it.id.to_string()).collect();
+                let missing_binaries = scan.missing_binaries().map(|it| &it.id).collect();
                 write_json(output, &ScanJson { version: 1, scan: &scan, missing_binaries })?;
             }
             (output, format) => write_to(output, |out| write_rows(out, &scan, format))?,
@@ -105,5 +105,5 @@ struct ScanJson<'a> {
     version: u32,
     #[serde(flatten)]
     scan: &'a Scan,
-    missing_binaries: Vec<String>,
+    missing_binaries: Vec<&'a BuildId>,
 }

@@ -1,5 +1,6 @@
 //! An index's totals and losses, as `merge` and `show` both give them.
 
+use memfleet::memprof::BuildId;
 use memfleet::model::ModuleLoss;
 use memfleet::report::losses;
 use memfleet::report::output::text::units::{counted, percent, size};
@@ -38,7 +39,7 @@ pub fn attribution(totals: &MergeTotals, programs: &[ProgramSummary]) -> Vec<Str
 pub struct ProgramJson<'a> {
     name: &'a str,
     runs: u64,
-    builds: Vec<String>,
+    builds: &'a [BuildId],
     contexts: u64,
     bytes: u128,
     unattributed_bytes: u128,
@@ -51,7 +52,7 @@ pub struct ProgramJson<'a> {
 
 #[derive(Serialize)]
 struct ModuleLossJson<'a> {
-    build: String,
+    build: &'a BuildId,
     name: Option<&'a str>,
     code: &'static str,
     cause: &'static str,
@@ -62,7 +63,7 @@ struct ModuleLossJson<'a> {
 impl<'a> From<&'a ProgramSummary> for ProgramJson<'a> {
     fn from(program: &'a ProgramSummary) -> Self {
         let module = |loss: &'a ModuleLoss| ModuleLossJson {
-            build: loss.build.to_string(),
+            build: &loss.build,
             name: loss.name.as_deref(),
             code: losses::code(loss.cause),
             cause: loss.cause.describe(),
@@ -72,7 +73,7 @@ impl<'a> From<&'a ProgramSummary> for ProgramJson<'a> {
         Self {
             name: &program.name,
             runs: program.runs,
-            builds: program.builds.iter().map(ToString::to_string).collect(),
+            builds: &program.builds,
             contexts: program.contexts,
             bytes: program.bytes,
             unattributed_bytes: program.losses.unattributed_bytes(),
