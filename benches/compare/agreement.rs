@@ -15,16 +15,16 @@ use memfleet::memprof::raw::synthetic::OwnedDump;
 use memfleet::memprof::{Field, StackId, indexed};
 use rayon::prelude::*;
 
-use crate::llvm::{Frame, Items, Meaning};
+use crate::llvm::{Items, Meaning, ShownFrame};
 use crate::support::corpus::Workload;
 use crate::support::map;
 use crate::support::measure::{Method, Trial};
-use crate::support::table::{Table, count};
+use crate::support::table::{count, print_heading, print_row};
 use crate::{llvm_merge, memfleet_merge};
 
 /// Prints a row for each comparison that holds, and panics at the first difference.
 pub fn run(method: &Method, workloads: &[Workload], scratch: &Path) -> Result<()> {
-    let table = Table::new(
+    print_heading(
         "Equal to the sum of llvm-profdata's one-dump profiles",
         &["Program", "Dumps", "Contexts", "Call sites", "Bytes", "Stray addresses kept from LLVM"],
     );
@@ -45,7 +45,7 @@ pub fn run(method: &Method, workloads: &[Workload], scratch: &Path) -> Result<()
                 bytes as usize,
                 strays,
             ];
-            table.row(&all.name, figures.map(count));
+            print_row(&all.name, figures.map(count));
         }
     }
     Ok(())
@@ -91,7 +91,7 @@ fn copy_if_stray(dump: &Path, copy: &Path, binary_len: u64) -> Result<usize> {
 
 fn read(path: &Path) -> Result<Meaning> {
     let profile = indexed::read(&map(path)?)?;
-    let frames = |stack: StackId| -> Vec<Frame> {
+    let frames = |stack: StackId| -> Vec<ShownFrame> {
         let frames = profile.stacks().frames(stack).map(|frame| (frame.location, frame.inline));
         frames.map(|(at, inline)| (at.function.0, at.line_offset, at.column, inline)).collect()
     };

@@ -7,7 +7,7 @@ use memfleet::report::output::text::units::percent;
 
 use crate::support::corpus::Workload;
 use crate::support::measure::{Method, Timing};
-use crate::support::table::{Table, rate, size, time, times};
+use crate::support::table::{print_heading, print_row, rate, size, time, times};
 use crate::support::{hash, total_size};
 use crate::{llvm_merge, memfleet_merge};
 
@@ -43,7 +43,7 @@ struct Measured {
 }
 
 pub fn run(method: &Method, corpus: &Path, workloads: &[Workload], scratch: &Path) -> Result<()> {
-    let table = Table::new(
+    print_heading(
         "Beside llvm-profdata",
         &[
             "Input, output",
@@ -70,7 +70,7 @@ pub fn run(method: &Method, corpus: &Path, workloads: &[Workload], scratch: &Pat
         let speed =
             [time(llvm.seconds), time(memfleet.seconds), times(llvm.seconds, memfleet.seconds)];
         let share = percent(memfleet.peak.into(), llvm.peak.into());
-        table.row(
+        print_row(
             &row.label,
             speed.into_iter().chain([size(llvm.peak), size(memfleet.peak), share]),
         );
@@ -106,24 +106,24 @@ fn measure(method: &Method, label: String, workload: &Workload, output: &Path) -
 }
 
 fn print_indexes(rows: &[Measured]) {
-    let table = Table::new("The index", &["Input, output", "Dumps", "Index", "Share", "`show`"]);
+    print_heading("The index", &["Input, output", "Dumps", "Index", "Share", "`show`"]);
     for Measured { label, input_bytes: input, output_bytes: output, show, .. } in rows {
         let Some(show) = show else { continue };
         let share = percent((*output).into(), (*input).into());
-        table.row(label, [size(*input), size(*output), share, time(show.seconds)]);
+        print_row(label, [size(*input), size(*output), share, time(show.seconds)]);
     }
 }
 
 /// Sets each phase beside the whole, one thread, and just mapping and hashing the same dumps.
 fn print_phases(rows: &[Measured]) {
     let beside = ["Whole", "`-j 1`", "Gain", "Hashing", "Slower", "Hashing rate", "Merge rate"];
-    let table = Table::new("Time per phase", &[&["Input, output"][..], &PHASES, &beside].concat());
+    print_heading("Time per phase", &[&["Input, output"][..], &PHASES, &beside].concat());
     for row in rows {
         let phases = PHASES.map(|name| row.memfleet.phase(name).map_or("-".into(), time));
         let [whole, one, hash] =
             [&row.memfleet, &row.one_thread, &row.hashing].map(|it| it.seconds);
         let beside = [time(whole), time(one), times(one, whole), time(hash), times(whole, hash)];
         let rates = [hash, whole].map(|seconds| rate(row.input_bytes, seconds));
-        table.row(&row.label, phases.into_iter().chain(beside).chain(rates));
+        print_row(&row.label, phases.into_iter().chain(beside).chain(rates));
     }
 }

@@ -11,10 +11,10 @@ use memfleet::report::output::text::units::counted;
 use rayon::prelude::*;
 use rustix::fs::{Advice, fadvise};
 
-use crate::lab::{Case, Lab, SERVICES, with_runs};
+use crate::lab::{Lab, SERVICES, Scenario, with_runs};
 use crate::support::fleet::Recipe;
 use crate::support::measure::{Timing, Trial};
-use crate::support::table::{Table, rate, size, time, times};
+use crate::support::table::{print_heading, print_row, rate, size, time, times};
 use crate::support::{files, total_size};
 
 const READ_BUFFER: usize = 1 << 20;
@@ -45,7 +45,7 @@ pub fn threads(lab: &Lab) -> Result<()> {
     let (inputs, cores) = (from_ref(&fleet.dumps), std::thread::available_parallelism()?.get());
     let doubling = (0..).map(|power| 1 << power).take_while(|&threads| threads < cores);
     let cases = doubling.chain([cores]).map(|threads| {
-        Case::new(format!("`-j {threads}`"), inputs, lab.merge(&fleet, inputs).threads(threads))
+        Scenario::new(format!("`-j {threads}`"), inputs, lab.merge(&fleet, inputs).threads(threads))
     });
     lab.report(
         &format!("Threads, on {runs} runs of warehouse"),
@@ -104,9 +104,9 @@ pub fn cold(lab: &Lab) -> Result<()> {
         ["Just reading, cold", "Merge, dumps cold", "Merge, binary cold too", "Merge, warm"];
     let bytes = total_size(&dumps)?;
     let title = format!("A cold page cache, on {runs} runs of warehouse ({})", size(bytes));
-    let table = Table::new(&title, &["Case", "Time", "To first row", "Input rate"]);
+    print_heading(&title, &["Case", "Time", "To first row", "Input rate"]);
     for (label, &Timing { seconds, .. }) in labels.into_iter().zip(&samples) {
-        table.row(label, [time(seconds), times(seconds, samples[0].seconds), rate(bytes, seconds)]);
+        print_row(label, [time(seconds), times(seconds, samples[0].seconds), rate(bytes, seconds)]);
     }
     Ok(())
 }

@@ -12,11 +12,11 @@ use memfleet::Index;
 use memfleet::report::output::text::units::counted;
 use memfleet_merge::{IndexWriter, ProgramBuilder};
 
-use crate::lab::{Case, Lab, SERVICES, with_runs};
+use crate::lab::{Lab, SERVICES, Scenario, with_runs};
 use crate::support::corpus::Workload;
 use crate::support::fleet::{Fleet, Recipe};
 use crate::support::measure::Trial;
-use crate::support::table::{Table, size, time, times};
+use crate::support::table::{print_heading, print_row, size, time, times};
 use crate::support::{files, map};
 
 /// With a margin, so that the last program lies wholly beyond 4 GiB.
@@ -74,8 +74,8 @@ fn index_each(
     groups.enumerate().map(index).collect()
 }
 
-fn merge_case(lab: &Lab, label: String, indexes: &[PathBuf]) -> Result<Case> {
-    Case::new(label, indexes, lab.method.merge(indexes, &merged(lab)))
+fn merge_case(lab: &Lab, label: String, indexes: &[PathBuf]) -> Result<Scenario> {
+    Scenario::new(label, indexes, lab.method.merge(indexes, &merged(lab)))
 }
 
 fn merged(lab: &Lab) -> PathBuf {
@@ -121,7 +121,7 @@ pub fn large(lab: &Lab) -> Result<()> {
 
 fn compare_reading(lab: &Lab, indexes: [&Path; 2], program: &str) -> Result<()> {
     let [small, large] = [indexes[0].metadata()?.len(), indexes[1].metadata()?.len()].map(size);
-    let table = Table::new(
+    print_heading(
         &format!("An index of {large} against one of {small}"),
         &["Command", "Small", "Large", "Ratio", "Small RSS", "Large RSS"],
     );
@@ -132,7 +132,7 @@ fn compare_reading(lab: &Lab, indexes: [&Path; 2], program: &str) -> Result<()> 
         let [small, large] = indexes.map(|index| command.clone().args([index]));
         let [small, large] = lab.method.compare([&small, &large])?;
         let speed = [time(small.seconds), time(large.seconds), times(large.seconds, small.seconds)];
-        table.row(label, speed.into_iter().chain([small.peak, large.peak].map(size)));
+        print_row(label, speed.into_iter().chain([small.peak, large.peak].map(size)));
     }
     Ok(())
 }

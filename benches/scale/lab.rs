@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::support::corpus::Workload;
 use crate::support::fleet::{Fleet, Recipe};
 use crate::support::measure::{Job, Method, Timing, Trial};
-use crate::support::table::{Table, rate, size, time, times};
+use crate::support::table::{print_heading, print_row, rate, size, time, times};
 use crate::support::{files, total_size};
 
 /// The programs whose binaries are small enough to copy hundreds of times. The last is the largest.
@@ -23,13 +23,13 @@ pub struct Lab<'a> {
 }
 
 /// One row of a table.
-pub struct Case {
+pub struct Scenario {
     label: String,
     input_bytes: u64,
     trial: Box<dyn Trial>,
 }
 
-impl Case {
+impl Scenario {
     /// `inputs` are the files and directories that the trial is given.
     pub fn new(
         label: impl Into<String>,
@@ -73,23 +73,23 @@ impl Lab<'_> {
         label: impl Into<String>,
         fleet: &Fleet,
         inputs: &[PathBuf],
-    ) -> Result<Case> {
-        Case::new(label, inputs, self.merge(fleet, inputs))
+    ) -> Result<Scenario> {
+        Scenario::new(label, inputs, self.merge(fleet, inputs))
     }
 
     /// Measures the cases in turn, and prints each beside the first.
-    pub fn report(&self, title: &str, cases: &[Case]) -> Result<()> {
+    pub fn report(&self, title: &str, cases: &[Scenario]) -> Result<()> {
         let samples = self.method.interleave(&Vec::from_iter(cases.iter().map(|it| &*it.trial)))?;
-        let table = Table::new(
+        print_heading(
             title,
             &["Case", "Input", "Time", "To first row", "Input rate", "Peak RSS", "To first row"],
         );
         let first = &samples[0];
-        for (Case { label, input_bytes, .. }, sample) in cases.iter().zip(&samples) {
+        for (Scenario { label, input_bytes, .. }, sample) in cases.iter().zip(&samples) {
             let Timing { seconds, peak, .. } = *sample;
             let speed = [time(seconds), times(seconds, first.seconds), rate(*input_bytes, seconds)];
             let memory = [size(peak), times(peak as f64, first.peak as f64)];
-            table.row(label, [size(*input_bytes)].into_iter().chain(speed).chain(memory));
+            print_row(label, [size(*input_bytes)].into_iter().chain(speed).chain(memory));
         }
         Ok(())
     }

@@ -2,21 +2,15 @@
 
 use memfleet::report::output::text::units;
 
-/// A table that is printed row by row, so that an interrupted run still leaves its figures.
-pub struct Table(());
+/// Prints a table's heading and the names of its columns.
+pub fn print_heading(title: &str, columns: &[&str]) {
+    println!("\n## {title}\n\n| {} |", columns.join(" | "));
+    println!("|---|{}", "--:|".repeat(columns.len() - 1));
+}
 
-impl Table {
-    /// Prints the heading and the names of the columns.
-    pub fn new(title: &str, columns: &[&str]) -> Self {
-        println!("\n## {title}\n\n| {} |", columns.join(" | "));
-        println!("|---|{}", "--:|".repeat(columns.len() - 1));
-        Self(())
-    }
-
-    /// Prints one row.
-    pub fn row(&self, label: &str, cells: impl IntoIterator<Item = String>) {
-        println!("| {label} | {} |", Vec::from_iter(cells).join(" | "));
-    }
+/// Prints a row at once, so that an interrupted run still leaves its figures.
+pub fn print_row(label: &str, cells: impl IntoIterator<Item = String>) {
+    println!("| {label} | {} |", Vec::from_iter(cells).join(" | "));
 }
 
 /// A time, like `1.25 s` or `6.4 ms`.

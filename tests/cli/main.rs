@@ -20,12 +20,4 @@ mod report;
 mod report_logs;
 mod visuals;
 
-use support::{hinting, hinting_cases, runs, stacks};
-
-/// The example fleet, and its index as `fleet.mfi`.
-fn merged_fleet() -> support::Sandbox {
-    let sandbox = support::Sandbox::with_fleet();
-    let merge = sandbox.run("memfleet merge dumps -b binaries -o fleet.mfi");
-    merge.succeeds().says("6 runs of 2 programs");
-    sandbox
-}
+use support::{hinting, hinting_cases, merged_fleet, runs, stacks};

@@ -1,13 +1,13 @@
 //! Dumps to an index, a summary and a profile.
 
+use crate::made_up::{pick, sum};
 use crate::merged_fleet;
 use crate::support::Sandbox;
 
 #[test]
 fn show_lists_each_program() {
     let rows = merged_fleet().run("memfleet show fleet.mfi --format csv").csv();
-    let programs: Vec<_> = rows.iter().map(|row| (&*row["program"], &*row["runs"])).collect();
-    assert_eq!(programs, [("atlas", "3"), ("inbox", "3")]);
+    assert_eq!(pick(&rows, "program runs"), ["atlas 3", "inbox 3"]);
 }
 
 #[test]
@@ -31,10 +31,8 @@ fn programs_are_summed_only_on_request() {
     assert!(!sandbox.path("all.memprofdata").exists());
     sandbox.run("memfleet export fleet.mfi --all-programs -o all.memprofdata").succeeds();
     sandbox.run("memfleet merge all.memprofdata -o all.mfi").succeeds();
-    let bytes = |index: &str| -> u64 {
-        let rows = sandbox.run(&format!("memfleet show {index} --format csv")).csv();
-        rows.iter().map(|row| row["bytes"].parse::<u64>().unwrap()).sum()
-    };
+    let bytes =
+        |index| sum(&sandbox.run(&format!("memfleet show {index} --format csv")).csv(), "bytes");
     assert_eq!(bytes("all.mfi"), bytes("fleet.mfi"));
 }
 
@@ -59,8 +57,7 @@ fn a_name_comes_from_the_flag_then_the_map_then_the_file() {
         .write("names", format!("\u{feff}# services\r\n\r\n{}  map tiles\r\n", scan[0]["build"]));
     let names = |flags: &str| {
         sandbox.run(&format!("memfleet merge dumps -b binaries -o fleet.mfi {flags}")).succeeds();
-        let rows = sandbox.run("memfleet show fleet.mfi --format csv").csv();
-        rows.into_iter().map(|row| row["program"].clone()).collect::<Vec<_>>()
+        pick(&sandbox.run("memfleet show fleet.mfi --format csv").csv(), "program")
     };
     assert_eq!(names("--program-map names"), ["inbox", "map tiles"]);
     assert_eq!(names("--program-map names --name one"), ["one"]);

@@ -1,16 +1,12 @@
 //! LLVM's indexed and YAML profiles as inputs and outputs.
 
-use std::fs;
-
-use crate::support::{Sandbox, repository};
+use crate::made_up::sum;
+use crate::support::Sandbox;
 
 /// With `shop.yaml`, and LLVM's `shop.v{2,3,4}.memprofdata` and `shop.v{3,4}.yaml` of it.
 /// Its one context has 4,176 bytes in 7 allocations, on two stacks.
 fn with_shop(sandbox: Sandbox) -> Sandbox {
-    let data = repository("crates/memprof/tests/profiles/data");
-    for entry in fs::read_dir(data).unwrap().map(Result::unwrap) {
-        sandbox.write(entry.file_name(), fs::read(entry.path()).unwrap());
-    }
+    sandbox.copy_in("crates/memprof/tests/profiles/data", "");
     sandbox
 }
 
@@ -28,8 +24,7 @@ fn merged(sandbox: &Sandbox, arguments: &str) -> String {
 #[track_caller]
 fn bytes(sandbox: &Sandbox, arguments: &str) -> u64 {
     sandbox.run(&format!("memfleet merge {arguments} -o sum.mfi")).succeeds();
-    let programs = sandbox.run("memfleet show sum.mfi --format csv").csv();
-    programs.iter().map(|program| program["bytes"].parse::<u64>().unwrap()).sum()
+    sum(&sandbox.run("memfleet show sum.mfi --format csv").csv(), "bytes")
 }
 
 #[test]

@@ -11,9 +11,9 @@ use crate::support::{Ran, Sandbox};
 
 const URL: &str = "http://127.0.0.1:8002";
 
-struct Server(Child);
+struct Debuginfod(Child);
 
-impl Server {
+impl Debuginfod {
     /// Serves a layout, and waits until it has recorded that many ELF `files`.
     fn start(variant: &str, files: usize) -> Self {
         let script = r#"ip link set lo up && exec debuginfod -vvv -F -d :memory: -p 8002 "$0""#;
@@ -39,7 +39,7 @@ impl Server {
     }
 }
 
-impl Drop for Server {
+impl Drop for Debuginfod {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).unwrap();
     }
@@ -61,7 +61,7 @@ fn local(variant: &str, flags: &str) -> Vec<u8> {
 
 #[test]
 fn fetched_files_give_the_index_of_local_ones_and_stay_in_the_cache() {
-    let (sandbox, server) = (Sandbox::empty(), Server::start("debuglink", 2));
+    let (sandbox, server) = (Sandbox::empty(), Debuginfod::start("debuglink", 2));
     let expected = local("debuglink", "-b local");
     server.merge(&sandbox, "debuglink", "--debuginfod").succeeds();
     assert!(sandbox.read("out.mfi") == expected);
@@ -78,7 +78,7 @@ fn fetched_files_give_the_index_of_local_ones_and_stay_in_the_cache() {
 
 #[test]
 fn a_local_stripped_binary_gets_its_debug_file_only_with_the_flag() {
-    let (sandbox, server) = (Sandbox::empty(), Server::start("debuglink", 2));
+    let (sandbox, server) = (Sandbox::empty(), Debuginfod::start("debuglink", 2));
     sandbox.write("stripped", sandbox.read(layout("debuglink/layouts")));
     server.merge(&sandbox, "debuglink", "-b stripped").exits(1).says("is stripped");
     assert!(!sandbox.path("cache").exists());
@@ -88,7 +88,7 @@ fn a_local_stripped_binary_gets_its_debug_file_only_with_the_flag() {
 
 #[test]
 fn libraries_are_fetched_too_and_an_unknown_executable_is_reported() {
-    let (sandbox, server) = (Sandbox::empty(), Server::start("shared-dlopen", 2));
+    let (sandbox, server) = (Sandbox::empty(), Debuginfod::start("shared-dlopen", 2));
     server.merge(&sandbox, "shared-dlopen", "--debuginfod --format yaml").succeeds();
     assert!(sandbox.read("out.mfi") == local("shared-dlopen", "-b local --format yaml"));
 

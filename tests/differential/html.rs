@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use serde_json::{Value, json};
 
 use crate::stacks::{HOSTILE_NAMES, hostile_profile, small_profile, wide_profile};
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, merged_fleet};
 
 const CHROMIUM: &str = "chromium --headless --disable-gpu --disable-quic --no-first-run \
     --disable-background-networking --disable-component-update --disable-sync \
@@ -33,9 +33,8 @@ fn report_of(profile: String, name: &str) -> Sandbox {
 
 #[test]
 fn every_program_has_the_totals_of_its_row() {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.run("memfleet merge dumps -b binaries -o p.mfi").succeeds();
-    sandbox.run("memfleet report p.mfi --format html -o report.html").succeeds();
+    let sandbox = merged_fleet();
+    sandbox.run("memfleet report fleet.mfi --format html -o report.html").succeeds();
     let seen = browse(
         &sandbox,
         r##"const parts = ["#funnel .stage:not(.loss)", "#sites tfoot tr:last-child", "#callers tfoot tr:last-child"];
@@ -43,7 +42,7 @@ fn every_program_has_the_totals_of_its_row() {
         const visit = (name) => (click("#programs td button", name), [name, ["allocated", "live"].map(look)]);
         answer(Object.fromEntries(texts("#programs td button").map(visit)));"##,
     );
-    let programs = sandbox.run("memfleet report p.mfi --by program --format csv").csv();
+    let programs = sandbox.run("memfleet report fleet.mfi --by program --format csv").csv();
     assert_eq!(programs.len(), 2);
     for row in programs {
         for (seen, unit) in

@@ -1,7 +1,7 @@
 //! Exports, as the real pprof reads them.
 
 use crate::stacks::{hostile_profile, small_profile, wide_profile};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, merged_fleet};
 
 fn pprof(sandbox: &Sandbox, options: &str) -> String {
     let ran = sandbox.run(&format!("go tool pprof -unit=B {options} p.pb.gz")).succeeds();
@@ -24,10 +24,9 @@ fn exported(profile: String) -> Sandbox {
 
 #[test]
 fn each_sample_type_and_program_sums_to_its_column() {
-    let sandbox = Sandbox::with_fleet();
-    sandbox.run("memfleet merge dumps -b binaries -o p.mfi").succeeds();
-    sandbox.run("memfleet export p.mfi -o p.pb.gz").succeeds();
-    let programs = sandbox.run("memfleet report p.mfi --by program --format csv").csv();
+    let sandbox = merged_fleet();
+    sandbox.run("memfleet export fleet.mfi -o p.pb.gz").succeeds();
+    let programs = sandbox.run("memfleet report fleet.mfi --by program --format csv").csv();
     assert_eq!(programs.len(), 2);
     for name in ["bytes", "cold_bytes", "hinted_cold_bytes", "live_bytes", "hinted_cold_live_bytes"]
     {

@@ -1,9 +1,7 @@
 //! The indexed and YAML formats against llvm-profdata and clang.
 
-use std::fs;
-
 use crate::llvm::Meaning;
-use crate::support::{Sandbox, repository};
+use crate::support::Sandbox;
 
 const COLD_AT_ONCE: &str = "-memprof-ave-lifetime-cold-threshold=0";
 const BUILD: &str = "-O2 -gmlt -fdebug-info-for-profiling -fno-optimize-sibling-calls";
@@ -140,8 +138,7 @@ fn indexed_and_yaml_profiles_and_dumps_add_up() {
 #[test]
 fn pgo_counters_are_never_dropped_silently() {
     let sandbox = Sandbox::with_file("pgo.proftext", ":ir\nmain\n1\n2\n10\n20\n");
-    let shop = repository("crates/memprof/tests/profiles/data/shop.yaml");
-    sandbox.write("shop.yaml", fs::read(shop).unwrap());
+    sandbox.copy_in("crates/memprof/tests/profiles/data", "");
     sandbox.run("llvm-profdata-22 merge pgo.proftext -o pgo").succeeds();
     sandbox.run("llvm-profdata-22 merge -j 1 shop.yaml pgo.proftext -o both").succeeds();
 

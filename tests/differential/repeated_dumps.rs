@@ -4,7 +4,6 @@
 use serde_json::Value;
 
 use crate::support::{Ran, Sandbox};
-use crate::tools::PROFILING_FLAGS;
 
 /// Arguments of `programs/server.cc`.
 const SERVERS: [&str; 20] = [
@@ -30,11 +29,6 @@ const SERVERS: [&str; 20] = [
     "threads=3 steps=50 varied=1 batch=100 container=1",
 ];
 
-fn build(name: &str, source: &str, flags: &str, sandbox: &Sandbox) {
-    sandbox.write(format!("{name}.cc"), source);
-    sandbox.run(&format!("clang++-22 {PROFILING_FLAGS} {flags} {name}.cc -o {name}")).succeeds();
-}
-
 /// The bytes that `inputs` have in the functions whose names contain each of `parts`.
 fn bytes_in<const N: usize>(sandbox: &Sandbox, inputs: &str, parts: [&str; N]) -> [u64; N] {
     let rows = sandbox.run(&format!("memfleet report {inputs} -b . --by site --format csv")).csv();
@@ -54,7 +48,7 @@ fn merged(sandbox: &Sandbox, inputs: &str) -> (Value, Ran) {
 #[test]
 fn start_up_blocks_a_cache_and_churn_each_come_within_two_percent() {
     let sandbox = Sandbox::empty();
-    build("server", include_str!("programs/server.cc"), "", &sandbox);
+    sandbox.instrument("server", include_str!("programs/server.cc"), "");
     for arguments in SERVERS {
         let run = format!("MEMPROF_OPTIONS=log_path=stdout ./server {arguments} >dumps");
         let truth = sandbox.shell(&run).succeeds().stderr;
@@ -78,13 +72,13 @@ const PRELUDE: &str = "#include <cstdlib>
 fn concatenated_and_compressed_runs_with_a_dlopen_between_dumps_count_once_each() {
     let sandbox = Sandbox::empty();
     let plugin = r#"extern "C" char *plugged_in() { return new char[777]; }"#;
-    build("plugin.so", plugin, "-shared -fPIC", &sandbox);
+    sandbox.instrument("plugin.so", plugin, "-shared -fPIC");
     let host = r#"int main() {
         keep(1000), usleep(5000), __memprof_profile_dump();
         kept = ((char *(*)())dlsym(dlopen("./plugin.so", RTLD_NOW), "plugged_in"))();
         usleep(5000), __memprof_profile_dump();
     }"#;
-    build("host", &format!("{PRELUDE}{host}"), "", &sandbox);
+    sandbox.instrument("host", &format!("{PRELUDE}{host}"), "");
     let script = "for run in a b; do MEMPROF_OPTIONS=log_path=stdout ./host >$run; done
         cat a b a >joined; zstd -q a b joined; cat a.zst b.zst >frames.zst; pzstd -q joined -o pzstd.zst";
     sandbox.shell(script).succeeds();
@@ -102,7 +96,7 @@ fn a_block_stays_its_librarys_when_that_is_closed_and_another_takes_its_place() 
     let sandbox = Sandbox::empty();
     for name in ["first", "second"] {
         let plugin = format!(r#"extern "C" char *{name}(int size) {{ return new char[size]; }}"#);
-        build(&format!("{name}.so"), &plugin, "-shared -fPIC", &sandbox);
+        sandbox.instrument(&format!("{name}.so"), &plugin, "-shared -fPIC");
     }
     let host = r#"int main() {
         void *library = dlopen("./first.so", RTLD_NOW);
@@ -110,10 +104,10 @@ fn a_block_stays_its_librarys_when_that_is_closed_and_another_takes_its_place() 
         usleep(5000), __memprof_profile_dump(), dlclose(library);
         kept = ((char *(*)(int))dlsym(dlopen("./second.so", RTLD_NOW), "second"))(4000);
     }"#;
-    build("host", &format!("{PRELUDE}{host}"), "", &sandbox);
-    sandbox.shell("MEMPROF_OPTIONS=log_path=stdout ./host >run").succeeds();
-    assert_eq!(bytes_in(&sandbox, "run", ["first", "second"]), [3000, 4000]);
-    let contexts = sandbox.run("memfleet report run -b . --by context --format csv").csv();
+    sandbox.profile("host", &format!("{PRELUDE}{host}"));
+    assert_eq!(bytes_in(&sandbox, "host.memprofraw", ["first", "second"]), [3000, 4000]);
+    let contexts =
+        sandbox.run("memfleet report host.memprofraw -b . --by context --format csv").csv();
     assert!(contexts.iter().all(|context| context["allocations"] != "0"));
 }
 
@@ -138,7 +132,7 @@ fn a_forked_family_is_told_from_separate_runs() {
             if (fork() == 0) keep(child), exit(0);
         while (wait(nullptr) > 0) {}
     }";
-    build("family", &format!("{PRELUDE}{main}"), "", &sandbox);
+    sandbox.instrument("family", &format!("{PRELUDE}{main}"), "");
     let script =
         "mkdir one two; for run in one two; do MEMPROF_OPTIONS=log_path=$run/dump ./family; done
         cp $(ls one/* | head -1) a; cp $(ls two/* | head -1) b";
@@ -163,7 +157,7 @@ fn only_stacks_at_the_depth_limit_are_reported_as_cut() {
         std::thread([] { descend(50, 5000); }).join();
         atexit([] { descend(2, 10); });
     }";
-    build("deep", &format!("{PRELUDE}{main}"), "", &sandbox);
+    sandbox.instrument("deep", &format!("{PRELUDE}{main}"), "");
     for (limit, cut) in [(30, 8000), (50, 5000), (255, 0)] {
         let options = format!("log_path=stdout:malloc_context_size={limit}");
         sandbox.shell(&format!("MEMPROF_OPTIONS={options} ./deep >dump")).succeeds();

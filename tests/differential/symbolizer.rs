@@ -53,14 +53,14 @@ void *volatile kept;
 void *in_c(int n) { return kept = checked(n) + 1; }
 ";
 
-struct Program {
+struct TestProgram {
     sandbox: Sandbox,
     /// The operand of each call, by the address of its last byte.
     calls: BTreeMap<u64, String>,
     resolved: Vec<Resolved>,
 }
 
-impl Program {
+impl TestProgram {
     /// Each of `compilers` builds one of the three sources, if there are three, or else all.
     fn build(compilers: &[&str], link: &str) -> Self {
         let sandbox = Sandbox::empty();
@@ -160,26 +160,27 @@ fn clang_agrees_with_discarded_folded_and_scattered_code() {
         ("-O2 -g -gdwarf64 -fdebug-types-section -fno-plt", ""),
     ] {
         println!("{compile} {link}");
-        Program::build(&[&format!("clang-22 {GOOD} {compile}")], link).assert_agreement();
+        TestProgram::build(&[&format!("clang-22 {GOOD} {compile}")], link).assert_agreement();
     }
 }
 
 #[test]
 fn link_time_optimization_agrees_across_units() {
-    Program::build(&["clang-22 -O2 -g -flto"], "-flto").assert_agreement();
-    Program::build(&[&format!("clang-22 -O2 {GOOD} -flto=thin")], "-flto=thin").assert_agreement();
+    TestProgram::build(&["clang-22 -O2 -g -flto"], "-flto").assert_agreement();
+    TestProgram::build(&[&format!("clang-22 -O2 {GOOD} -flto=thin")], "-flto=thin")
+        .assert_agreement();
 }
 
 #[test]
 fn gcc_agrees() {
-    Program::build(&["gcc -O2 -g"], "-fuse-ld=bfd").assert_agreement();
-    Program::build(&["gcc -O3 -gdwarf-4 -gz=zlib"], "-gz=zlib").assert_agreement();
-    Program::build(&["gcc -O2 -g -gsplit-dwarf -fdebug-types-section"], "").assert_agreement();
+    TestProgram::build(&["gcc -O2 -g"], "-fuse-ld=bfd").assert_agreement();
+    TestProgram::build(&["gcc -O3 -gdwarf-4 -gz=zlib"], "-gz=zlib").assert_agreement();
+    TestProgram::build(&["gcc -O2 -g -gsplit-dwarf -fdebug-types-section"], "").assert_agreement();
 }
 
 #[test]
 fn landing_pads_and_allocators_are_told_apart() {
-    let program = Program::build(&[&format!("clang-22 -O2 {GOOD}")], "");
+    let program = TestProgram::build(&[&format!("clang-22 -O2 {GOOD}")], "");
     assert_eq!(program.traits_in("lands")[0], CallTraits::INDIRECT | CallTraits::INVOKE);
     assert_eq!(program.traits_in("does_not_land"), [CallTraits::INDIRECT | CallTraits::PLAIN]);
     for operator_new in [true, false] {
@@ -191,11 +192,11 @@ fn landing_pads_and_allocators_are_told_apart() {
 fn units_without_profiling_info_are_found_one_by_one() {
     let good = format!("clang-22 -O2 {GOOD}");
     for bad in ["clang-22 -O2 -gmlt", "clang-22 -O0 -gmlt", "clang-19 -O2 -gmlt -gsplit-dwarf"] {
-        let program = Program::build(&[bad], "");
+        let program = TestProgram::build(&[bad], "");
         assert!(program.lacks_profiling_info(), "{bad}");
         assert!(!program.resolved.iter().any(|it| matches!(it, Resolved::Call { .. })), "{bad}");
     }
-    let mixed = Program::build(&[&good, &good, "clang-22 -O2 -gmlt"], "");
+    let mixed = TestProgram::build(&[&good, &good, "clang-22 -O2 -gmlt"], "");
     assert!(mixed.lacks_profiling_info());
     assert_eq!(mixed.traits_in("checked"), []);
     assert_ne!(mixed.traits_in("main"), []);
@@ -204,7 +205,7 @@ fn units_without_profiling_info_are_found_one_by_one() {
 #[test]
 fn code_inlined_from_a_unit_without_profiling_info_gives_no_frames() {
     let good = format!("clang-22 -O2 {GOOD} -flto");
-    let mixed = Program::build(&[&good, &good, "clang-22 -O2 -gmlt -flto"], "-flto");
+    let mixed = TestProgram::build(&[&good, &good, "clang-22 -O2 -gmlt -flto"], "-flto");
     assert!(mixed.lacks_profiling_info());
     assert_eq!(mixed.traits_in("checked"), []);
     assert_ne!(mixed.traits_in("main"), []);

@@ -26,14 +26,18 @@ pub fn corpus(part: &str) -> PathBuf {
 }
 
 impl Sandbox {
+    /// Builds C++ `source` as `name`, instrumented.
+    #[track_caller]
+    pub fn instrument(&self, name: &str, source: &str, flags: &str) {
+        self.write(format!("{name}.cc"), source);
+        self.run(&format!("clang++-22 {PROFILING_FLAGS} {flags} {name}.cc -o {name}")).succeeds();
+    }
+
     /// Builds C++ `source` as `name`, runs it, and leaves its dumps in `name.memprofraw`.
     #[track_caller]
     pub fn profile(&self, name: &str, source: &str) {
-        self.write(format!("{name}.cc"), source);
-        self.run(&format!("clang++-22 {PROFILING_FLAGS} {name}.cc -o {name}")).succeeds();
-        let mut program = self.command(self.path(name));
-        let output = program.env("MEMPROF_OPTIONS", "log_path=stdout").output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        self.write(format!("{name}.memprofraw"), output.stdout);
+        self.instrument(name, source, "");
+        self.shell(&format!("MEMPROF_OPTIONS=log_path=stdout ./{name} >{name}.memprofraw"))
+            .succeeds();
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// Function GUID, line offset, column, and whether it is inline.
-pub type Frame = (u64, u32, u32, bool);
+pub type ShownFrame = (u64, u32, u32, bool);
 
 /// The counters that the compiler reads, in the order of [`Meaning::contexts`].
 const COUNTERS: [&str; 4] =
@@ -19,7 +19,7 @@ pub struct Meaning {
     /// By the innermost function and a hash of all locations.
     pub contexts: BTreeMap<(u64, u64), [u128; 4]>,
     /// Each record's function with each of its call sites.
-    pub call_sites: BTreeSet<(u64, Vec<Frame>)>,
+    pub call_sites: BTreeSet<(u64, Vec<ShownFrame>)>,
 }
 
 impl Meaning {
@@ -66,7 +66,7 @@ impl Meaning {
 struct Reader {
     items: Items,
     record: u64,
-    frames: Vec<Frame>,
+    frames: Vec<ShownFrame>,
     counters: Option<[u128; 4]>,
 }
 
@@ -115,11 +115,11 @@ pub struct Items {
 }
 
 impl Items {
-    pub fn add_call_site(&mut self, record: u64, frames: Vec<Frame>) {
+    pub fn add_call_site(&mut self, record: u64, frames: Vec<ShownFrame>) {
         self.meaning.call_sites.insert((record, frames));
     }
 
-    pub fn add_allocation(&mut self, record: u64, frames: &[Frame], counters: [u128; 4]) {
+    pub fn add_allocation(&mut self, record: u64, frames: &[ShownFrame], counters: [u128; 4]) {
         // A context is listed under each function of its first physical call: count one of them.
         if frames[0].0 != record {
             return;

@@ -18,6 +18,14 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The example fleet, and its index as `fleet.mfi`.
+pub fn merged_fleet() -> Sandbox {
+    let sandbox = Sandbox::with_fleet();
+    let merge = sandbox.run("memfleet merge dumps -b binaries -o fleet.mfi");
+    merge.succeeds().says("6 runs of 2 programs");
+    sandbox
+}
+
 /// A temporary working directory.
 pub struct Sandbox(TempDir);
 
@@ -36,13 +44,17 @@ impl Sandbox {
     /// `binaries/{atlas,inbox}`. Its runs are long enough to be cold at the default thresholds.
     pub fn with_fleet() -> Self {
         let sandbox = Self::empty();
-        for entry in fs::read_dir(repository("examples/fleet/dumps")).unwrap().map(Result::unwrap) {
-            let name = Path::new("dumps").join(entry.file_name());
-            sandbox.write(name, fs::read(entry.path()).unwrap());
-        }
+        sandbox.copy_in("examples/fleet/dumps", "dumps");
         let binaries = repository("examples/fleet/binaries");
         std::os::unix::fs::symlink(binaries, sandbox.path("binaries")).unwrap();
         sandbox
+    }
+
+    /// Copies the files of a directory of the repository.
+    pub fn copy_in(&self, directory: &str, to: &str) {
+        for entry in fs::read_dir(repository(directory)).unwrap().map(Result::unwrap) {
+            self.write(Path::new(to).join(entry.file_name()), fs::read(entry.path()).unwrap());
+        }
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {

@@ -14,12 +14,12 @@ pub const HOSTILE_NAMES: [&str; 4] = [
 ];
 
 /// A function, a line offset and a column.
-type Frame<'a> = [&'a str; 3];
+type FrameWords<'a> = [&'a str; 3];
 
 /// A profile of stacks, written `function:line:column` from the innermost frame, and their sizes.
 /// Odd sizes are cold.
 pub fn profile(contexts: &[(&str, u64)]) -> String {
-    let frame = |text| Frame::try_from(Vec::from_iter(str::split(text, ':'))).unwrap();
+    let frame = |text| FrameWords::try_from(Vec::from_iter(str::split(text, ':'))).unwrap();
     yaml(contexts.iter().map(|&(stack, size)| (stack.split(' ').map(frame).collect(), size)), true)
 }
 
@@ -32,8 +32,11 @@ fn profile_of_names(stacks: &[(Vec<impl AsRef<str>>, u64)]) -> String {
     yaml(contexts, false)
 }
 
-fn yaml<'a>(contexts: impl Iterator<Item = (Vec<Frame<'a>>, u64)>, call_sites: bool) -> String {
-    let spell = |[function, line, column]: &Frame| {
+fn yaml<'a>(
+    contexts: impl Iterator<Item = (Vec<FrameWords<'a>>, u64)>,
+    call_sites: bool,
+) -> String {
+    let spell = |[function, line, column]: &FrameWords| {
         let place = format!("LineOffset: {line}, Column: {column}, IsInlineFrame: false");
         format!("{{ Function: {}, {place} }}", json!(function))
     };

@@ -3,13 +3,13 @@ use serde_json::{Value, json};
 
 use super::*;
 
-type Row = (Label, u128);
+type NamedSize = (Label, u128);
 
-fn render(format: Format, parts: &[&[Row]]) -> String {
+fn render(format: Format, parts: &[&[NamedSize]]) -> String {
     let columns = vec![
-        Column::new("function", |row: &Row| Cell::Function(&row.0)).shown("function"),
-        Column::new("bytes", |row: &Row| Cell::Bytes(row.1)).shown("all\nbytes"),
-        Column::new("hash", |_: &Row| Cell::Hash(u64::MAX)).shown("hash").ranked(1),
+        Column::new("function", |row: &NamedSize| Cell::Function(&row.0)).shown("function"),
+        Column::new("bytes", |row: &NamedSize| Cell::Bytes(row.1)).shown("all\nbytes"),
+        Column::new("hash", |_: &NamedSize| Cell::Hash(u64::MAX)).shown("hash").ranked(1),
     ];
     let mut out = Vec::new();
     let mut sheet = Sheet::begin(&mut out, format, "test", columns).unwrap();
@@ -38,7 +38,7 @@ fn csv_defuses_formulas_and_terminal_escapes() {
 
 #[test]
 fn many_rows_in_several_parts_stay_in_order() {
-    let rows: Vec<Row> = (0..20_000).map(|bytes| (Label::default(), bytes)).collect();
+    let rows: Vec<NamedSize> = (0..20_000).map(|bytes| (Label::default(), bytes)).collect();
     let parts = [&rows[..0], &rows[..9000], &rows[9000..]];
     let document: Value = serde_json::from_str(&render(Format::Json, &parts)).unwrap();
     let sizes = document["rows"].as_array().unwrap().iter().map(|row| &row["bytes"]);
