@@ -76,7 +76,7 @@ pub(crate) fn path_of(files: &[InputFile], input: usize) -> PathBuf {
     files.get(input).map_or("a profile in memory".into(), |file| file.path.clone())
 }
 
-pub(crate) fn lossy_path<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+fn lossy_path<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
     to.collect_str(&path.display())
 }
 
@@ -87,8 +87,6 @@ const COUNTERS_ADVICE: &str = "it holds PGO counters, which memfleet does not me
 /// How files that are met in a directory are treated.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SurveyRules<'a> {
-    /// Whether files are only found, and not opened.
-    pub list_only: bool,
     /// Whether a file of PGO counters is bad rather than passed over.
     pub refuse_counters: bool,
     /// Whether a file is one that the command is about to replace, and must not read.
@@ -100,53 +98,53 @@ pub(crate) fn refused_counters() -> Cause {
     CauseCode::PgoCounters.with(COUNTERS_ADVICE)
 }
 
-/// Finds the files that a merge of `inputs` would look at, and opens none of them.
+/// Finds the files that a merge of `inputs` would look at, in their order, and opens none of them.
 pub fn list_files(inputs: &[Input]) -> Vec<InputFile> {
-    survey(inputs, SurveyRules { list_only: true, ..SurveyRules::default() })
-}
-
-/// Every file that `inputs` name or hold, in their order.
-pub(crate) fn survey(inputs: &[Input], rules: SurveyRules) -> Vec<InputFile> {
     // A directory that is given with two weights is searched twice, so that the conflict shows.
     let mut walkers = foldhash::HashMap::<u64, DirectoryWalker>::default();
-    let found: Vec<_> = (inputs.iter())
-        .flat_map(|input| {
-            let found = walkers.entry(input.weight).or_default().walk(&input.path, is_staging);
-            found.into_iter().map(move |(path, found)| (input, path, found))
-        })
-        .collect();
-    found.into_par_iter().map(|(input, path, found)| examine(input, path, found, rules)).collect()
+    let mut files = Vec::new();
+    for input in inputs {
+        let found = walkers.entry(input.weight).or_default().walk(&input.path, is_staging);
+        files.extend(found.into_iter().map(|(path, found)| InputFile {
+            named: path == input.path,
+            fate: fate_unopened(&path, found),
+            path,
+            kind: None,
+            bytes: 0,
+            weight: input.weight,
+            builds: vec![],
+            size: 0,
+        }));
+    }
+    files
 }
 
-fn examine(input: &Input, path: PathBuf, found: WalkedFile, rules: SurveyRules) -> InputFile {
-    let mut file = InputFile {
-        named: path == input.path,
-        path,
-        kind: None,
-        bytes: 0,
-        weight: input.weight,
-        fate: Fate::Unused,
-        builds: vec![],
-        size: 0,
-    };
+/// Finds the files, and tells from its start what each is.
+pub(crate) fn survey(inputs: &[Input], rules: SurveyRules) -> Vec<InputFile> {
+    let mut files = list_files(inputs);
+    files.par_iter_mut().filter(|file| file.fate == Fate::Unused).for_each(|file| {
+        file.fate = probe(file, rules).unwrap_or_else(|it| Fate::Skipped(it.into()));
+    });
+    files
+}
+
+fn fate_unopened(path: &Path, found: WalkedFile) -> Fate {
     let unreadable = |text| Fate::Skipped(CauseCode::Unreadable.with(text));
-    file.fate = match found {
+    match found {
         // Walks leave these out, but a list that `find` made may name them.
-        _ if is_staging(&file.path) => {
+        _ if is_staging(path) => {
             Fate::PassedOver(CauseCode::OwnOutput.with("a merge's temporary file"))
         }
-        WalkedFile::File if rules.list_only => Fate::Unused,
-        WalkedFile::File => probe(&mut file, rules).unwrap_or_else(|it| Fate::Skipped(it.into())),
+        WalkedFile::File => Fate::Unused,
         WalkedFile::SearchedDirectory => Fate::PassedOver(
             CauseCode::SearchedAlready.with("a directory that was searched already"),
         ),
         WalkedFile::Special(what) => unreadable(format!("{what}, not a regular file")),
-        WalkedFile::Unreadable(error) if file.path.is_symlink() => {
+        WalkedFile::Unreadable(error) if path.is_symlink() => {
             unreadable(format!("a dangling or looping link: {error}"))
         }
         WalkedFile::Unreadable(error) => unreadable(error.to_string()),
-    };
-    file
+    }
 }
 
 fn probe(file: &mut InputFile, rules: SurveyRules) -> Result<Fate, InputError> {

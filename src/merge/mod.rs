@@ -33,11 +33,8 @@ impl Merge<'_> {
         mut open: impl FnMut() -> io::Result<W>,
     ) -> (MergeOutcome, Result<W, MergeError>) {
         let surveying = self.timings().start(Phase::Survey);
-        let rules = SurveyRules {
-            refuse_counters: self.refuse_counters,
-            is_output: self.is_output,
-            list_only: false,
-        };
+        let rules =
+            SurveyRules { refuse_counters: self.refuse_counters, is_output: self.is_output };
         let (inputs, binaries) = rayon::join(
             || survey(&self.inputs, rules),
             || Binaries::search(&self.binaries, self.debuginfod),
