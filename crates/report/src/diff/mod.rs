@@ -67,11 +67,11 @@ enum ChangeKind {
     Hint,
 }
 
-struct Change {
+struct Change<Context = ContextRow> {
     kind: ChangeKind,
     states: [Option<ContextState>; 2],
-    /// As the new index has it, or else the old one.
-    context: ContextRow,
+    /// Its two ids at first. If it is shown, its row as the new index has it, or else the old one.
+    context: Context,
 }
 
 /// A program whose hinted cold bytes fell.
@@ -170,14 +170,7 @@ impl ProgramDiff {
     }
 }
 
-/// A change whose context has not been named or hashed yet.
-struct UnnamedChange {
-    kind: ChangeKind,
-    states: [Option<ContextState>; 2],
-    contexts: ContextPair,
-}
-
-fn change(sides: [Option<&DiffSide>; 2], pair: ContextPair) -> Option<UnnamedChange> {
+fn change(sides: [Option<&DiffSide>; 2], pair: ContextPair) -> Option<Change<ContextPair>> {
     let present = [0, 1].map(|at| sides[at].zip(pair[at]));
     let kind = match present.map(|it| it.map(|(side, context)| side.analysis.verdict(context))) {
         [None, _] => ChangeKind::Appeared,
@@ -189,10 +182,10 @@ fn change(sides: [Option<&DiffSide>; 2], pair: ContextPair) -> Option<UnnamedCha
     let is_selected =
         |&(side, at): &(&DiffSide, _)| side.analysis.selected().binary_search(&at).is_ok();
     let states = || present.map(|it| it.map(|(side, context)| side.state(context)));
-    present.iter().flatten().any(is_selected).then(|| UnnamedChange {
+    present.iter().flatten().any(is_selected).then(|| Change {
         kind,
         states: states(),
-        contexts: pair,
+        context: pair,
     })
 }
 
@@ -201,14 +194,14 @@ fn size(states: &[Option<ContextState>; 2]) -> f64 {
     states.iter().flatten().map(|state| state.bytes_per_run).fold(0.0, f64::max)
 }
 
-fn describe(sides: [Option<&DiffSide>; 2], found: &[UnnamedChange]) -> Vec<Change> {
+fn describe(sides: [Option<&DiffSide>; 2], found: &[Change<ContextPair>]) -> Vec<Change> {
     let named_by = |kind| usize::from(kind != ChangeKind::Vanished);
     let mut rows = [0, 1].map(|at| {
         let pairs = found.iter().filter(|it| named_by(it.kind) == at);
-        let contexts: Vec<_> = pairs.filter_map(|it| it.contexts[at]).collect();
+        let contexts: Vec<_> = pairs.filter_map(|it| it.context[at]).collect();
         sides[at].map_or(vec![], |side| ContextRow::of(&side.analysis, &contexts)).into_iter()
     });
-    let change = |&UnnamedChange { kind, states, .. }: &UnnamedChange| {
+    let change = |&Change { kind, states, .. }: &Change<_>| {
         Some(Change { kind, states, context: rows[named_by(kind)].next()? })
     };
     found.iter().filter_map(change).collect()
