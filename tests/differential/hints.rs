@@ -384,6 +384,30 @@ fn infallible_new_hides_a_small_function_from_a_profile_that_was_made_without_it
 }
 
 #[test]
+fn a_helper_that_is_both_inlined_and_called_makes_the_cold_clone_mixed() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "main.cc",
+        "volatile char *volatile sink;
+         [[gnu::noinline]] void make(int n) { sink = new char[n]; }
+         void helper(int n) { make(n); }
+         [[gnu::noinline]] void both(int n) { helper(n); }
+         int main() {
+           [[clang::noinline]] helper(1001);
+           both(2001);
+           both(100);
+           for (int i = 0; i < 100000; ++i) sink[i % 100] = 1;
+         }",
+    );
+    let input = profile(&sandbox, "main.cc");
+    let log = hinted_build(&sandbox, input, ANY_LIFETIME);
+    assert_predicts(&sandbox, input, ANY_LIFETIME, &log, "inlined and called");
+    let arguments = format!("{input} {ANY_LIFETIME}");
+    assert_eq!(predicted(&sandbox, &arguments, "hint"), received(&sandbox));
+    assert_eq!(predicted(&sandbox, &arguments, "reason")[&2001], "shared-path");
+}
+
+#[test]
 fn the_advised_flags_alone_get_the_cold_hint_to_the_allocator() {
     let sandbox = Sandbox::empty();
     let contexts = [

@@ -61,7 +61,7 @@ impl<'a> Dealer<'a> {
             if self.graph.nodes[original].clones.is_empty() {
                 continue;
             }
-            let emptied = self.graph.types(original).is_empty();
+            let emptied = !self.graph.has_mibs(original);
             let mut hand = Hand {
                 function: function.function,
                 holders: vec![None; function.copies as usize],

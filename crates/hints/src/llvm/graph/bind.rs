@@ -170,7 +170,7 @@ fn bind_frame(
         graph.transfer(last, node, EdgeEnd::Caller, &mibs);
         for pair in frames.windows(2) {
             if let Some(edge) = graph.find(pair[0], EdgeEnd::Caller, pair[1]) {
-                graph.edges[edge].mibs.take(&mibs);
+                graph.edges[edge].take_keeping_types(&mibs);
                 graph.remove_if_empty(edge);
             }
         }

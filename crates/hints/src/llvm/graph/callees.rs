@@ -61,7 +61,7 @@ impl Link<'_> {
         if own_loop == Some(edge) {
             graph.edges[edge].mibs.take(&mibs);
             graph.remove_if_empty(edge);
-            graph.connect(to, EdgeEnd::Caller, to).add(mibs);
+            graph.connect(to, EdgeEnd::Caller, to).mibs.add(mibs);
             return;
         }
         graph.redirect(edge, EdgeEnd::Caller, to, &mibs);

@@ -91,10 +91,10 @@ impl Cloner<'_> {
         let mut callers = self.graph.edges(node, EdgeEnd::Caller).to_vec();
         callers.sort_by_key(|&edge| {
             let mibs = &self.graph.edges[edge].mibs;
-            let types = mibs.types();
+            let types = self.graph.edges[edge].types();
             let first = mibs.iter().next().map_or(0, |mib| mib.number() as isize);
             let tie = if self.guess.reverses_ties() { -first } else { first };
-            (types.is_empty(), types.not_cold, !types.cold, tie)
+            (mibs.is_empty(), types.not_cold, !types.cold, tie)
         });
         self.graph.edges_mut(node, EdgeEnd::Caller).clone_from(&callers);
         for &edge in &callers {
@@ -152,7 +152,7 @@ impl Cloner<'_> {
             let wanted = graph.edges[edge].mibs.common_types(mibs);
             let given = || {
                 let edge = graph.find(version, EdgeEnd::Callee, graph.end(edge, EdgeEnd::Callee));
-                edge.map_or(AllocTypes::default(), |edge| graph.edges[edge].mibs.types())
+                edge.map_or(AllocTypes::default(), |edge| graph.edges[edge].types())
             };
             wanted.is_empty() || wanted.agrees_with(given())
         })

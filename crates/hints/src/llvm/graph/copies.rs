@@ -126,7 +126,7 @@ impl Link<'_> {
         copies: &mut FunctionCopies,
     ) {
         let (node, placement) = (&self.graph.nodes[id], placements[id]);
-        let Some(call) = node.call.filter(|_| !self.graph.types(id).is_empty()) else { return };
+        let Some(call) = node.call.filter(|_| self.graph.has_mibs(id)) else { return };
         if self.allocations.contains(&node.original) {
             copies.levels.insert((call, placement.copy), self.level(id));
         }

@@ -44,6 +44,35 @@ pub(super) struct ContextEdge {
     /// Whether it closes a cycle.
     pub back: bool,
     ends: [NodeId; 2],
+    /// LLVM caches an edge's type, and does not update it when binding takes MIBs off the edge. It
+    /// then clones by the old type, which is kept here until LLVM would compute it again.
+    stale_types: Option<AllocTypes>,
+}
+
+impl ContextEdge {
+    /// The type that LLVM takes the edge to have.
+    pub fn types(&self) -> AllocTypes {
+        self.stale_types.unwrap_or_else(|| self.mibs.types())
+    }
+
+    /// Removes `mibs`, and returns those that were there. The edge keeps its type.
+    pub fn take_keeping_types(&mut self, mibs: &MibSet) -> MibSet {
+        self.stale_types = Some(self.types());
+        self.mibs.take(mibs)
+    }
+
+    /// Removes `mibs`, and returns those that were there. The edge gets the type of the rest.
+    fn take(&mut self, mibs: &MibSet) -> MibSet {
+        self.stale_types = None;
+        self.mibs.take(mibs)
+    }
+
+    /// Adds MIBs that are taken to have `types`.
+    fn add(&mut self, mibs: MibSet, types: AllocTypes) {
+        let types = self.types() | types;
+        self.mibs.add(mibs);
+        self.stale_types = (types != self.mibs.types()).then_some(types);
+    }
 }
 
 #[derive(Debug, Default)]
@@ -90,16 +119,20 @@ impl ContextGraph {
         self.edges[edge].ends[side as usize]
     }
 
-    fn sets(&self, node: NodeId) -> impl Iterator<Item = &MibSet> {
-        self.nodes[node].edges.iter().flatten().map(|&edge| &self.edges[edge].mibs)
+    fn all_edges(&self, node: NodeId) -> impl Iterator<Item = &ContextEdge> {
+        self.nodes[node].edges.iter().flatten().map(|&edge| &self.edges[edge])
     }
 
     pub fn mibs(&self, node: NodeId) -> MibSet {
-        self.sets(node).flat_map(MibSet::iter).collect()
+        self.all_edges(node).flat_map(|edge| edge.mibs.iter()).collect()
+    }
+
+    pub fn has_mibs(&self, node: NodeId) -> bool {
+        self.all_edges(node).any(|edge| !edge.mibs.is_empty())
     }
 
     pub fn types(&self, node: NodeId) -> AllocTypes {
-        AllocTypes::union(self.sets(node).map(MibSet::types))
+        AllocTypes::union(self.all_edges(node).map(ContextEdge::types))
     }
 
     /// The edge from `node` to its neighbour on `side`.
@@ -113,17 +146,22 @@ impl ContextGraph {
         edges.iter().copied().find(|&edge| self.end(edge, side) == end)
     }
 
-    /// The MIBs between `node` and its neighbour on `side`. Adds the edge if there is none.
-    pub fn connect(&mut self, node: NodeId, side: EdgeEnd, neighbour: NodeId) -> &mut MibSet {
+    /// The edge between `node` and its neighbour on `side`, which is added if there is none.
+    pub fn connect(&mut self, node: NodeId, side: EdgeEnd, neighbour: NodeId) -> &mut ContextEdge {
         let edge = self.find(node, side, neighbour).unwrap_or_else(|| {
             let edge = self.edges.len();
             let ends = if side == EdgeEnd::Caller { [node, neighbour] } else { [neighbour, node] };
-            self.edges.push(ContextEdge { mibs: MibSet::default(), back: false, ends });
+            self.edges.push(ContextEdge {
+                mibs: MibSet::default(),
+                back: false,
+                ends,
+                stale_types: None,
+            });
             self.edges_mut(node, side).push(edge);
             self.edges_mut(neighbour, side.opposite()).push(edge);
             edge
         });
-        &mut self.edges[edge].mibs
+        &mut self.edges[edge]
     }
 
     fn detach(&mut self, edge: EdgeId, side: EdgeEnd) {
@@ -158,8 +196,9 @@ impl ContextGraph {
             self.edges[edge].ends[side as usize] = to;
             self.edges_mut(to, side.opposite()).push(edge);
         } else {
-            let moved = self.edges[edge].mibs.take(mibs);
-            self.connect(fixed, side, to).add(moved);
+            let types = if whole { self.edges[edge].types() } else { mibs.types() };
+            let moved = self.edges[edge].take(mibs);
+            self.connect(fixed, side, to).add(moved, types);
             self.remove_if_empty(edge);
         }
     }
@@ -167,9 +206,9 @@ impl ContextGraph {
     /// Moves `mibs` from the edges on one side of `from` to the like edges of `to`.
     pub fn transfer(&mut self, from: NodeId, to: NodeId, side: EdgeEnd, mibs: &MibSet) {
         for edge in self.edges(from, side).to_vec() {
-            let moved = self.edges[edge].mibs.take(mibs);
+            let moved = self.edges[edge].take_keeping_types(mibs);
             if !moved.is_empty() {
-                self.connect(to, side, self.end(edge, side)).add(moved);
+                self.connect(to, side, self.end(edge, side)).mibs.add(moved);
                 self.remove_if_empty(edge);
             }
         }
@@ -184,9 +223,10 @@ impl ContextGraph {
             if callee == node && below == edge {
                 continue;
             }
-            let moved = self.edges[below].mibs.take(mibs);
+            let moved = self.edges[below].take(mibs);
+            let types = moved.types();
             self.connect(clone, EdgeEnd::Callee, if callee == node { clone } else { callee })
-                .add(moved);
+                .add(moved, types);
         }
     }
 }

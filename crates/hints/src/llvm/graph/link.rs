@@ -70,7 +70,10 @@ impl<'a> Link<'a> {
                 for location in &input.stacks[number] {
                     let node = &mut frames.0[location.0 as usize];
                     let caller = *node.get_or_insert_with(|| graph.add_node(None) as u32) as NodeId;
-                    graph.connect(callee, EdgeEnd::Caller, caller).append(MibId::new(number, cold));
+                    graph
+                        .connect(callee, EdgeEnd::Caller, caller)
+                        .mibs
+                        .append(MibId::new(number, cold));
                     callee = caller;
                 }
             }
@@ -86,7 +89,7 @@ impl<'a> Link<'a> {
     /// The cloning thresholds at which a version of an allocation is hinted cold.
     pub fn level(&self, version: NodeId) -> MaxColdPercent {
         let mibs = self.graph.mibs(version);
-        match mibs.types() {
+        match self.graph.types(version) {
             types if types.is_cold() => MaxColdPercent::ALWAYS,
             types if !types.is_mixed() => MaxColdPercent::NEVER,
             _ => MaxColdPercent::of(mibs.iter().map(|mib| self.source(mib).bytes).sum()),

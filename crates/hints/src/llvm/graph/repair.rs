@@ -60,7 +60,7 @@ fn lay_along(graph: &mut ContextGraph, mib: MibId, path: &[NodeId]) {
     let mib = MibSet::from_iter([mib]);
     let mut walked = foldhash::HashSet::default();
     for pair in path.windows(2) {
-        graph.connect(pair[0], EdgeEnd::Caller, pair[1]).add(mib.clone());
+        graph.connect(pair[0], EdgeEnd::Caller, pair[1]).mibs.add(mib.clone());
         walked.insert((pair[0], pair[1]));
         for edge in graph.edges(pair[0], EdgeEnd::Caller).to_vec() {
             if !walked.contains(&(pair[0], graph.end(edge, EdgeEnd::Caller))) {
