@@ -63,9 +63,7 @@ impl Args {
         })?;
         self.write_binary(&binary, &rehinted)?;
         if rehinted.all.cold.bytes == 0 {
-            say(
-                "warning: nothing is cold, so no call has a cold hint now; see --memprof-ave-lifetime-cold-threshold",
-            );
+            say("warning: nothing is cold; see --memprof-ave-lifetime-cold-threshold");
         } else if !rehinted.is_within_budget {
             say("warning: calls that cannot be changed exceed the budget by themselves");
         }

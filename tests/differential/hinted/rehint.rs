@@ -140,6 +140,9 @@ fn what_cannot_be_changed_safely_is_left_and_named() {
 
     sandbox.shell(&format!("{CLANG} -shared allocator.o -o liballocator.so")).succeeds();
     sandbox.build_hinted(&format!("{SHELVES} ./liballocator.so -o hinted"));
+    let unchosen = sandbox.run("memfleet rehint app.mfi hinted -o out --format json").json();
+    assert_eq!(unchosen["left"][0]["reason"], "short-lives");
+    assert!(sandbox.read("out") == sandbox.read("hinted"));
     let left = &rehint(&sandbox, "app.mfi hinted -o out --budget 10")["left"];
     assert_eq!(
         (&left[0]["reason"], &left[0]["cold_bytes"]),

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use memfleet_ingest::LinkedBinary;
-use memfleet_memprof::Thresholds;
+use memfleet_memprof::{Means, Thresholds};
 use memfleet_merge::Program;
 
 use self::edit::{Edit, Editor, Patch};
@@ -123,7 +123,7 @@ pub fn rehint<'a>(
         budget.accesses.map_or(u128::MAX, |percent| share(accesses, percent)),
     ];
 
-    let candidates = candidates(&walk, &sums, &mut editor);
+    let candidates = candidates(&walk, &sums, &mut editor, is_too_short(program, thresholds));
     let demand = |(destination, sum): (&Destination, &ByType)| Demand {
         calls: destination.slots.clone(),
         cold_bytes: if destination.is_found { sum.cold.bytes } else { 0 },
@@ -169,8 +169,23 @@ pub fn rehint<'a>(
     Ok(rehinted)
 }
 
+/// Whether no context can be cold at a threshold that nobody chose. The build then had a lower one,
+/// and deciding by this one would take all its cold hints away.
+fn is_too_short(program: &Program, thresholds: &Thresholds) -> bool {
+    let lives_long = |context| {
+        thresholds.is_cold(Means { density: f32::NEG_INFINITY, ..program.usage(context).means() })
+    };
+    thresholds.ave_lifetime_cold_threshold == Thresholds::default().ave_lifetime_cold_threshold
+        && !program.context_ids().any(lives_long)
+}
+
 /// By slot.
-fn candidates(walk: &Walk, sums: &[ByType], editor: &mut Editor) -> Vec<Candidate> {
+fn candidates(
+    walk: &Walk,
+    sums: &[ByType],
+    editor: &mut Editor,
+    too_short: bool,
+) -> Vec<Candidate> {
     let mut contexts = vec![ByType::default(); walk.slots().len()];
     let (mut is_reached, mut by_source) =
         (vec![false; contexts.len()], vec![false; contexts.len()]);
@@ -184,6 +199,7 @@ fn candidates(walk: &Walk, sums: &[ByType], editor: &mut Editor) -> Vec<Candidat
     let candidate = |(id, (slot, contexts)): (usize, (&HintSlot, ByType))| {
         let is_hot = contexts.hot_bytes > 0 && contexts.hot_bytes == contexts.not_cold.bytes;
         let edit = |hint| match slot.compiled() {
+            _ if too_short => Err(Obstacle::ShortLives),
             _ if !is_reached[id] => Err(Obstacle::Changed),
             Passed::Hint(own) if by_source[id] || !is_llvms(own) => Err(Obstacle::HintedInSource),
             _ => editor.edit(slot, hint),

@@ -21,6 +21,8 @@ pub enum Obstacle {
     NoPadding,
     /// Only contexts whose source has changed may reach it.
     Changed,
+    /// Nothing lives as long as the default lifetime threshold, so the profile decides nothing.
+    ShortLives,
 }
 
 impl Obstacle {
@@ -35,6 +37,7 @@ impl Obstacle {
             Self::OwnOperator => "own-operator",
             Self::NoPadding => "no-padding",
             Self::Changed => "changed",
+            Self::ShortLives => "short-lives",
         }
     }
 }
@@ -60,6 +63,10 @@ impl fmt::Display for Obstacle {
             }
             Self::NoPadding => "no gap between functions can hold a stub; add -falign-functions=16",
             Self::Changed => "code changed since it was profiled",
+            Self::ShortLives => {
+                "no context lives as long as the default threshold; give the build's \
+                 -memprof-ave-lifetime-cold-threshold"
+            }
         })
     }
 }
