@@ -4,8 +4,10 @@ use std::ops::{AddAssign, Index};
 
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::Program;
-use memfleet_model::ContextId;
+use memfleet_model::{CallId, ContextId};
 use rayon::prelude::*;
+
+use crate::llvm::allocators::MisplacedNew;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ContextLabel {
@@ -31,11 +33,15 @@ pub(crate) struct LabelTable(pub Vec<ContextLabel>);
 
 impl LabelTable {
     pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
+        let calls = (0..program.calls() as u32).map(CallId);
+        let is_new: Vec<_> = calls.map(|call| MisplacedNew::of(program, call).is_none()).collect();
         let label = |context| {
+            let innermost = program.stack(ContextId(context)).next().expect("stacks are not empty");
             let measured = program.measurement(ContextId(context));
             ContextLabel {
                 alloc_type: thresholds.classify(measured.usage),
-                hintable: measured.hintable_bytes > 0 || measured.usage.bytes == 0,
+                hintable: (measured.hintable_bytes > 0 || measured.usage.bytes == 0)
+                    && is_new[innermost.call().0 as usize],
                 bytes: measured.usage.bytes,
             }
         };

@@ -11,7 +11,7 @@ mod symbolize;
 mod timings;
 mod walk;
 
-pub use binaries::{Binaries, BinaryError, BinaryFile, SearchedPaths};
+pub use binaries::{Binaries, BinaryError, BinaryFile, SearchedPaths, system_library_name};
 pub use error::InputError;
 pub use fold::{DumpFile, FoldListener, fold};
 pub use input::Probe;

@@ -40,6 +40,11 @@ fn canonical_bytes(name: &[u8]) -> &[u8] {
     })
 }
 
+/// Whether a linkage name is that of a thunk, which adjusts `this` or a result for a virtual call.
+pub fn is_thunk(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'_', b'Z', b'T', b'h' | b'v' | b'c', ..])
+}
+
 /// A place in a function that stays the same when other functions move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Location {

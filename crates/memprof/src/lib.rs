@@ -18,7 +18,7 @@ pub use data_access::{DataAccess, DataId, SampledData};
 pub use field::Field;
 pub use frame::{
     ContextHash, Frame, Guid, Location, LocationHash, MAX_CONTEXT_FRAMES, MAX_INLINE_DEPTH,
-    canonical_name,
+    canonical_name, is_thunk,
 };
 pub use profile::{
     Allocations, CallSite, DepthError, FunctionNames, MemProfSummary, PortableMib, Profile,

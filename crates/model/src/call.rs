@@ -42,6 +42,15 @@ bitflags::bitflags! {
         const INVOKE = 1 << 4;
         /// The instruction has no landing pad.
         const PLAIN = 1 << 5;
+        /// It allocated with `operator new`, but calls a function that ends in a tail call of that.
+        const TAIL_CALLS_NEW = 1 << 6;
+        /// It reaches the next frame's function through more tail calls than lld searches, or
+        /// through several chains of them.
+        const HIDDEN_CALLEE = 1 << 7;
+        /// Its function has lost an argument or its result, so that calls of it were rewritten.
+        const IN_REWRITTEN_FUNCTION = 1 << 8;
+        /// The linker has folded its function with an identical one.
+        const IN_FOLDED_FUNCTION = 1 << 9;
         /// For each [`CodeSize`], one bit for the first frame whose inlined code reaches it.
         const INLINED_SIZES = !0 << CodeSize::FRAMES;
     }

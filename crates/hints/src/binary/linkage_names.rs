@@ -51,9 +51,12 @@ pub(super) fn possible_aliasees(name: &[u8]) -> impl Iterator<Item = Guid> {
     })
 }
 
-/// Whether the link made this function to separate allocation contexts.
+/// Whether the link made this function to separate allocation contexts, so that only direct calls
+/// reach it. A part that was split from a cloned coroutine is called through a pointer.
 pub(super) fn is_clone(name: &[u8]) -> bool {
-    name.split(|&byte| byte == b'.').skip(1).any(|suffix| suffix == b"memprof")
+    const TELLING: [&[u8]; 4] = [b"memprof", b"resume", b"destroy", b"cleanup"];
+    name.split(|&byte| byte == b'.').skip(1).filter(|it| TELLING.contains(it)).last()
+        == Some(b"memprof")
 }
 
 /// The function whose blocks this symbol holds, if `-fsplit-machine-functions` or
@@ -84,6 +87,12 @@ mod tests {
         assert_eq!(aliasees("_ZN3RE2C1EPKc.memprof.1"), [Guid::of("_ZN3RE2C2EPKc")]);
         assert_eq!(aliasees("_ZN1BCI11AEi"), [Guid::of("_ZN1BCI21AEi")]);
         assert_eq!(aliasees("_ZN3RE24InitEv"), []);
+    }
+
+    #[test]
+    fn a_part_of_a_cloned_coroutine_is_no_clone() {
+        let names = ["f.memprof.1", "f.resume.memprof.1", "f.memprof.1.resume", "f.llvm.5"];
+        assert_eq!(names.map(|name| is_clone(name.as_bytes())), [true, true, false, false]);
     }
 
     #[test]

@@ -56,6 +56,7 @@ pub(crate) struct Operator {
 
 impl Operator {
     pub fn named(name: &[u8]) -> Option<Self> {
+        (name.starts_with(b"_Zn") || name.starts_with(b"__size")).then_some(())?;
         let mut operators = NewForm::all().flat_map(|form| [form.plain(), form.hinted()]);
         operators.find(|operator| operator.name().as_bytes() == name)
     }

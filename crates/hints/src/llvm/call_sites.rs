@@ -1,5 +1,6 @@
 //! The program's physical calls, as the compiler would see them in memfleet's export.
 
+use foldhash::HashSet;
 use memfleet_memprof::Guid;
 use memfleet_merge::{LocationId, Program};
 use memfleet_model::{CallId, CallTraits, Jagged};
@@ -17,6 +18,11 @@ pub(crate) struct CallSites {
     /// For each call, the functions whose clones it can be pointed at.
     targets: Jagged<Guid>,
     indirect: Vec<bool>,
+    /// The calls whose callee lies behind tail calls that the link cannot follow.
+    hiding: HashSet<CallId>,
+    /// The functions that lose an argument or their result after matching. Calls of them are
+    /// made anew, without their annotation.
+    rewritten: HashSet<Guid>,
     /// Each location's function. They are sorted, as locations are.
     functions: Vec<Guid>,
     /// Each location's place in the order of location hashes.
@@ -35,6 +41,12 @@ impl CallSites {
             let location = functions.binary_search(callee).map(|at| LocationId(at as u32));
             !location.is_ok_and(|location| has_internal_linkage(program.place(location).name))
         };
+        let with = |wanted| calls().filter(move |&call| program.call(call).traits.contains(wanted));
+        let hiding: HashSet<_> = with(CallTraits::HIDDEN_CALLEE).collect();
+        let holder =
+            |call| program.call(call).frames.last().map(|it| functions[it.location().0 as usize]);
+        let rewritten: HashSet<_> =
+            with(CallTraits::IN_REWRITTEN_FUNCTION).filter_map(holder).collect();
         let (mut targets, mut indirect) = (Jagged::default(), vec![]);
         for call in calls().map(|call| program.call(call)) {
             let listed = callees.at(call.frames[0].location());
@@ -43,7 +55,9 @@ impl CallSites {
             if is_indirect {
                 targets.push(listed.iter().take(PROMOTED_TARGETS).filter(is_promotable).copied());
             } else {
-                targets.push(listed.iter().copied());
+                let is_known = !call.traits.contains(CallTraits::HIDDEN_CALLEE);
+                targets
+                    .push(listed.iter().filter(|it| is_known && !rewritten.contains(it)).copied());
             }
         }
         Self {
@@ -52,6 +66,8 @@ impl CallSites {
                 .collect(),
             targets,
             indirect,
+            hiding,
+            rewritten,
             functions,
             ranks: hash_ranks(program),
             places: source_order(program),
@@ -90,6 +106,14 @@ impl CallSites {
     /// The functions whose clones the link can point `call` at.
     pub fn targets_of(&self, call: CallId) -> &[Guid] {
         &self.targets[call.0 as usize]
+    }
+
+    pub fn hides_callee(&self, call: CallId) -> bool {
+        self.hiding.contains(&call)
+    }
+
+    pub fn is_rewritten(&self, function: Guid) -> bool {
+        self.rewritten.contains(&function)
     }
 
     pub fn is_indirect(&self, call: CallId) -> bool {

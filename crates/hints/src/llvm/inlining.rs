@@ -13,6 +13,7 @@ use super::guess::Guess;
 use super::linkage::{has_internal_linkage, is_source_file};
 
 /// The compiler keeps 16 bits of a line offset and the profile 32, so a negative one never matches.
+/// Of those that come from dumps, only line 0 is left negative.
 pub(super) const MAX_LINE_OFFSET: u32 = 0xffff;
 
 /// What the inliner does to one call.

@@ -12,6 +12,7 @@
 //!
 //! An MIB is LLVM's name for a trimmed stack of one type, which stands for the contexts below it.
 
+pub mod allocators;
 pub mod assumptions;
 pub mod call_sites;
 pub mod flags;

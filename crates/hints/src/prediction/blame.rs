@@ -52,6 +52,10 @@ impl<'a> DecidingPath<'a> {
                 Reason::NoCallSite
             } else if history.frames_when_lost.is_some() {
                 Reason::InlinedThroughInvoke
+            } else if self.calls.hides_callee(step.call()) {
+                Reason::TailCalls
+            } else if self.calls.is_rewritten(callee) {
+                Reason::RewrittenCall
             } else if !assumed.targets(self.calls, step.call(), callee) {
                 Reason::IndirectCall
             } else if assumed.missing_imports.contains(step.call(), callee) {

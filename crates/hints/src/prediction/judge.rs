@@ -9,6 +9,7 @@ use super::blame::DecidingPath;
 use super::model::{Model, SimulatedBuild};
 use super::routes::{Arrival, follow_all};
 use super::verdict::{Blocker, Decision, Reason, TrieNode, Verdict};
+use crate::llvm::allocators::MisplacedNew;
 use crate::llvm::assumptions::Assumptions;
 use crate::llvm::graph::ClonedFunction;
 use crate::llvm::guess::Guess;
@@ -16,6 +17,9 @@ use crate::llvm::matching::CallHint;
 use crate::llvm::reports::{Compiled, NodeReport, SettlingLine};
 use crate::llvm::trie::{CallStackTrie, TrieIndex};
 use crate::llvm::types::MaxColdPercent;
+
+/// How many of a context's innermost calls are searched for an `operator new`.
+const OPERATOR_DEPTH: usize = 3;
 
 /// Predicts the hints of a build by clang and lld 22 that is given memfleet's export of `program`.
 pub fn predict(program: &Program, thresholds: &Thresholds) -> Prediction {
@@ -99,6 +103,14 @@ impl Prediction {
         !label.is_cold()
             || percent >= 100
             || label.bytes.saturating_mul(100) >= self.largest_cold.saturating_mul(percent.into())
+    }
+
+    /// Whether it is the link, and not the compile, that logs the line which settles a context.
+    pub fn is_reported_by_link(&self, context: ContextId) -> bool {
+        let (cold, threshold) =
+            (self.model.labels[context].is_cold(), self.thresholds.cloning_cold_threshold);
+        self.place(context)
+            .is_some_and(|it| matches!(it.2.line(cold, threshold), SettlingLine::Linked(_)))
     }
 
     /// The functions that the link clones, those with most copies first.
@@ -248,8 +260,17 @@ impl Prediction {
             };
         }
         let measured = program.measurement(context);
-        let mostly_foreign = measured.foreign_bytes > measured.usage.bytes / 2;
-        if mostly_foreign { Reason::ForeignLibrary } else { Reason::NotHintable }
+        // An `operator new` of the program's own may call `malloc` through other functions.
+        let mut calls = program.stack(context).take(OPERATOR_DEPTH);
+        match calls.find_map(|step| MisplacedNew::of(program, step.call())) {
+            Some(MisplacedNew::InOwnOperator) => Reason::OwnOperatorNew,
+            Some(MisplacedNew::InHintedOperator) => Reason::HintedInSource,
+            _ if measured.foreign_bytes > measured.usage.bytes / 2 => Reason::ForeignLibrary,
+            Some(MisplacedNew::BehindTailCall) if measured.hintable_bytes > 0 => {
+                Reason::TailCallOfNew
+            }
+            _ => Reason::NotHintable,
+        }
     }
 }
 

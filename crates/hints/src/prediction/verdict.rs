@@ -75,6 +75,12 @@ pub enum Reason {
     NotHintable,
     /// It allocates inside code that gave no frames.
     ForeignLibrary,
+    /// It allocates inside an `operator new` that the profiled program defines.
+    OwnOperatorNew,
+    /// The source calls a hot/cold `operator new` with a hint of its own.
+    HintedInSource,
+    /// Its innermost frame calls a wrapper that tail-calls `operator new`.
+    TailCallOfNew,
     /// Its `new` is an invoke, which LLVM logs and does not hint.
     NewIsInvoke,
     /// `-fnew-infallible` gets its `new` inlined where the profile does not list it.
@@ -91,6 +97,10 @@ pub enum Reason {
     InlinedThroughInvoke,
     /// Its path leaves the module, or passes code that gave no frames.
     ForeignFrame,
+    /// A call on its path reaches its callee through tail calls that the link cannot follow.
+    TailCalls,
+    /// A function on its path loses an argument or its result, and calls of it their annotation.
+    RewrittenCall,
     /// A call on its path has no source line in the profiled binary.
     NoSourceLine,
     /// The profile does not list a call on its path as a call site.
@@ -103,7 +113,7 @@ pub enum Reason {
 
 impl Reason {
     /// Every reason, hints first and then misses in the order of the funnel.
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 27] = [
         Self::SingleType,
         Self::Cloned,
         Self::Dominant,
@@ -114,6 +124,9 @@ impl Reason {
         Self::Incidental,
         Self::NotHintable,
         Self::ForeignLibrary,
+        Self::OwnOperatorNew,
+        Self::HintedInSource,
+        Self::TailCallOfNew,
         Self::NewIsInvoke,
         Self::InlinedEarly,
         Self::EndsAtMixedNode,
@@ -122,6 +135,8 @@ impl Reason {
         Self::NotImported,
         Self::InlinedThroughInvoke,
         Self::ForeignFrame,
+        Self::TailCalls,
+        Self::RewrittenCall,
         Self::NoSourceLine,
         Self::NoCallSite,
         Self::SharedPath,
@@ -141,6 +156,11 @@ impl Reason {
             Self::Incidental => "incidental",
             Self::NotHintable => "not-hintable",
             Self::ForeignLibrary => "foreign-library",
+            Self::OwnOperatorNew => "own-operator-new",
+            Self::HintedInSource => "hinted-in-source",
+            Self::TailCallOfNew => "tail-call-of-new",
+            Self::TailCalls => "tail-calls",
+            Self::RewrittenCall => "rewritten-call",
             Self::NewIsInvoke => "new-is-invoke",
             Self::InlinedEarly => "inlined-early",
             Self::EndsAtMixedNode => "ends-at-mixed-node",
@@ -169,6 +189,11 @@ impl Reason {
             Self::Incidental => "runs through a cold clone made for others",
             Self::NotHintable => "not hintable: malloc and its kin",
             Self::ForeignLibrary => "allocated in a foreign library",
+            Self::OwnOperatorNew => "allocated inside the program's own operator new",
+            Self::HintedInSource => "the source passes its own hint",
+            Self::TailCallOfNew => "allocated by a wrapper that tail-calls operator new",
+            Self::TailCalls => "tail calls that lld cannot follow",
+            Self::RewrittenCall => "call rewritten to drop an unused argument or result",
             Self::NewIsInvoke => "its new is an invoke",
             Self::InlinedEarly => "inlined further than in the profiled build",
             Self::EndsAtMixedNode => "stack ends at a mixed node",
@@ -198,6 +223,19 @@ impl Reason {
             Self::NotHintable => "allocate with the global operator new",
             Self::ForeignLibrary => {
                 "compile the allocating code into the program; C++20 does that for std::string"
+            }
+            Self::OwnOperatorNew => {
+                "leave that operator out of the profiled build, and give it hot/cold forms in the \
+                 hinted one"
+            }
+            Self::HintedInSource => "change that hint, or use a plain new",
+            Self::TailCallOfNew => {
+                "compile the wrapper into the program and profile with -fno-optimize-sibling-calls; \
+                 for std::pmr, use a memory resource of your own"
+            }
+            Self::TailCalls => "profile with -fno-optimize-sibling-calls",
+            Self::RewrittenCall => {
+                "remove the unused or constant argument or result, or mark the function [[gnu::used]]"
             }
             Self::NewIsInvoke => {
                 "run `memfleet rehint` on the linked binary, or build with -fnew-infallible"
@@ -229,7 +267,11 @@ impl Reason {
     /// The stage that a cold context with this reason fails to reach. `None` if it is hinted.
     pub fn stage(self) -> Option<Stage> {
         match self {
-            Self::NotHintable | Self::ForeignLibrary => Some(Stage::Hintable),
+            Self::NotHintable
+            | Self::ForeignLibrary
+            | Self::OwnOperatorNew
+            | Self::HintedInSource
+            | Self::TailCallOfNew => Some(Stage::Hintable),
             _ => self.cure().map(|_| Stage::Hinted),
         }
     }

@@ -10,6 +10,7 @@ use memfleet_model::{CallId, CallTraits, Jagged, NoFrameReason, prefetch_all};
 use rayon::prelude::*;
 
 use super::rebase::{Address, AddressSpace, ModuleId, Modules};
+use crate::symbolize::CallEnds;
 use crate::{Binaries, BinaryError, Resolved, Symbolizer};
 
 const LOOKAHEAD: usize = 4;
@@ -32,7 +33,8 @@ pub(super) enum AddressKind {
 pub(super) struct Symbolized {
     pub module: ModuleId,
     pub kind: AddressKind,
-    /// The [`CallTraits`] that follow from being innermost in a stack, or further out.
+    pub ends: CallEnds,
+    /// The [`CallTraits`] that follow from the stacks that it is in.
     roles: AtomicU64,
 }
 
@@ -43,6 +45,15 @@ impl Symbolized {
             self.roles.fetch_or(role.bits(), Relaxed);
         }
     }
+}
+
+/// A call whose target is not the function of the next inner frame.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct SkippedFrames {
+    /// The number of its address.
+    pub call: u32,
+    pub target: u32,
+    pub callee: u32,
 }
 
 pub(super) struct Addresses<'b> {
@@ -118,7 +129,7 @@ impl<'b> Addresses<'b> {
         for addresses in new.chunk_by(|a, b| a.module() == b.module()) {
             let module = addresses[0].module();
             let kinds = self.resolve(module, addresses, modules, builder);
-            let entry = |kind| Symbolized { module, kind, roles: AtomicU64::new(0) };
+            let entry = |(kind, ends)| Symbolized { module, kind, ends, roles: AtomicU64::new(0) };
             self.symbolized.extend(kinds.into_iter().map(entry));
         }
         batches.par_iter_mut().with_max_len(1).filter(|batch| !batch.unknown.is_empty()).for_each(
@@ -137,7 +148,7 @@ impl<'b> Addresses<'b> {
         addresses: &[Address],
         modules: &Modules,
         builder: &mut ProgramBuilder,
-    ) -> Vec<AddressKind> {
+    ) -> Vec<(AddressKind, CallEnds)> {
         let opened = match self.builds.entry(module) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -145,9 +156,10 @@ impl<'b> Addresses<'b> {
             }
         };
         let in_file: Vec<_> = addresses.iter().map(|address| address.in_file()).collect();
+        let all = |kind| vec![(kind, CallEnds::default()); addresses.len()];
         let resolved = match opened {
-            Ok(Ok(build)) => build.resolve(&in_file),
-            Ok(Err(cause)) => return vec![AddressKind::NoFrames(*cause); addresses.len()],
+            Ok(Ok(build)) => build.resolve_with_ends(&in_file),
+            Ok(Err(cause)) => return all(AddressKind::NoFrames(*cause)),
             Err(error) => Err(error.clone()),
         };
         let kind = |resolved| match resolved {
@@ -159,13 +171,24 @@ impl<'b> Addresses<'b> {
             Resolved::Runtime { operator_new } => AddressKind::Runtime { operator_new },
             Resolved::NoFrames(cause) => AddressKind::NoFrames(cause),
         };
-        resolved.map(|all| all.into_iter().map(kind).collect()).unwrap_or_else(|error| {
+        let kinds = resolved.map(|(found, ends)| found.into_iter().map(kind).zip(ends).collect());
+        kinds.unwrap_or_else(|error| {
             *opened = Err(error);
-            vec![AddressKind::Failed; addresses.len()]
+            all(AddressKind::Failed)
         })
     }
 
-    /// Tells `builder` which calls are call sites.
+    /// Notes of a call whether lld could follow the tail calls from its target to `callee`.
+    pub fn note_tail_calls(&self, SkippedFrames { call, target, callee }: SkippedFrames) {
+        let call = self.get(call);
+        if let Some(Ok(Ok(build))) = self.builds.get(&call.module)
+            && build.is_hidden_behind_tail_calls(target, callee)
+        {
+            call.note_role(CallTraits::HIDDEN_CALLEE);
+        }
+    }
+
+    /// Tells `builder` what the stacks have shown of each call.
     pub fn add_roles(&self, builder: &mut ProgramBuilder) {
         for Symbolized { kind, roles, .. } in &self.symbolized {
             if let AddressKind::Call(call) = kind {

@@ -1,9 +1,11 @@
 //! Turns a stack of symbolized addresses into steps, and notes what was lost on the way.
 
+use foldhash::HashSet;
 use memfleet_model::{Allocator, CallTraits, NoFrameReason, Step};
 
-use super::addresses::{AddressKind, Addresses};
+use super::addresses::{AddressKind, Addresses, SkippedFrames, Symbolized};
 use super::rebase::ModuleId;
+use crate::symbolize::CallTarget;
 
 /// A module whose code gave no frames, and the reason.
 pub(super) type FramelessCode = (ModuleId, NoFrameReason);
@@ -23,14 +25,21 @@ pub(super) struct StackLoss {
 }
 
 impl StackLoss {
-    /// Overwrites `self` and `steps` with the loss and the steps of `stack`.
+    /// Overwrites `self` and `steps` with the loss and the steps of `stack`, and adds the calls
+    /// under which tail calls have removed frames to `skipped`.
     #[inline]
-    pub fn trace(&mut self, stack: &[u32], addresses: &Addresses, steps: &mut Vec<Step>) {
+    pub fn trace(
+        &mut self,
+        stack: &[u32],
+        addresses: &Addresses,
+        steps: &mut Vec<Step>,
+        skipped: &mut HashSet<SkippedFrames>,
+    ) {
         steps.clear();
         self.missing.clear();
         self.failed = None;
         let mut inner_module = None;
-        let mut missing_inside = 0;
+        let (mut missing_inside, mut inner_function) = (0, None);
         for (position, &id) in stack.iter().enumerate() {
             let address = addresses.get(id);
             match address.kind {
@@ -40,7 +49,16 @@ impl StackLoss {
                         true => CallTraits::OUTER_CALL_SITE,
                         false => CallTraits::CALL_SITE,
                     });
-                    steps.push(Step::new(call, !innermost && inner_module != Some(address.module)));
+                    let follows_inner = inner_module == Some(address.module);
+                    steps.push(Step::new(call, !innermost && !follows_inner));
+                    if let (CallTarget::Function(target), Some(callee)) =
+                        (address.ends.target, inner_function)
+                        && target != callee
+                        && follows_inner
+                    {
+                        skipped.insert(SkippedFrames { call: id, target, callee });
+                    }
+                    inner_function = address.ends.function;
                     (inner_module, missing_inside) = (Some(address.module), self.missing.len());
                     continue;
                 }
@@ -55,6 +73,9 @@ impl StackLoss {
         }
         self.open_ended = inner_module.is_some();
         self.allocator = allocator(stack, addresses);
+        if let [allocator, call, ..] = *stack {
+            note_tail_call_of_new(addresses.get(allocator), addresses.get(call));
+        }
         self.unattributed = steps.is_empty().then(|| {
             self.missing.first().copied().unwrap_or((ModuleId::NONE, NoFrameReason::NoModule))
         });
@@ -79,6 +100,23 @@ impl StackLoss {
         let in_executable = |&spot: &_| spot == (ModuleId::EXECUTABLE, NoFrameReason::NoDebugInfo);
         let named = self.missing.iter().copied().find(|&(_, cause)| cause.is_fault());
         named.or(self.unattributed.filter(in_executable))
+    }
+}
+
+/// A wrapper that tail-calls `operator new` leaves its caller as the innermost frame.
+#[inline]
+fn note_tail_call_of_new(allocator: &Symbolized, call: &Symbolized) {
+    let is_same_module = allocator.module == call.module;
+    let calls_other = match call.ends.target {
+        CallTarget::Function(target) => {
+            !is_same_module || allocator.ends.function.is_some_and(|it| it != target)
+        }
+        CallTarget::Import => is_same_module,
+        CallTarget::Pointer => true,
+        CallTarget::Unknown => false,
+    };
+    if calls_other && matches!(allocator.kind, AddressKind::Runtime { operator_new: true }) {
+        call.note_role(CallTraits::TAIL_CALLS_NEW);
     }
 }
 

@@ -103,13 +103,15 @@ fn trace(batch: &Numbered, addresses: &Addresses) -> (Jagged<Step>, (LossTable, 
     let mut traced = Jagged::with_capacity(batch.stacks.len(), batch.stacks.items().len());
     let (mut distinct, mut loss, mut steps) =
         (LossTable::default(), StackLoss::default(), Vec::new());
+    let mut skipped = foldhash::HashSet::default();
     let losses = batch.stacks.iter().map(|stack| {
-        loss.trace(stack, addresses, &mut steps);
+        loss.trace(stack, addresses, &mut steps, &mut skipped);
         if !steps.is_empty() {
             traced.push(steps.iter().copied());
         }
         distinct.id(&loss)
     });
     let losses = losses.collect();
+    skipped.into_iter().for_each(|skipped| addresses.note_tail_calls(skipped));
     (traced, (distinct, losses))
 }

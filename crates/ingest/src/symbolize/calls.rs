@@ -14,10 +14,30 @@ use crate::binaries::Elf;
 /// The longest call, without its prefixes.
 const LONGEST_CALL: u64 = 7;
 
+/// The function that a call is in and the one that it goes to, for telling which frames a tail call
+/// has removed from a stack. Every stack's every step reads them, so addresses have 32 bits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct CallEnds {
+    pub function: Option<u32>,
+    pub target: CallTarget,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum CallTarget {
+    Function(u32),
+    /// An entry of the PLT.
+    Import,
+    /// A pointer in memory, as for a virtual call.
+    Pointer,
+    #[default]
+    Unknown,
+}
+
 pub(crate) struct Code<'a> {
     file: &'a Elf,
     text: Vec<Range<u64>>,
     offset_tables: Vec<Range<u64>>,
+    linkage_tables: Vec<Range<u64>>,
     unwinding: Option<Unwinding<'a>>,
 }
 
@@ -29,27 +49,43 @@ struct Unwinding<'a> {
 
 impl<'a> Code<'a> {
     pub fn new(file: &'a Elf) -> Self {
-        let offset_tables = [".got", ".got.plt"].iter().filter_map(|name| file.section(name));
+        let ranges = |names: &[&str]| {
+            names.iter().filter_map(|name| Some(file.section(name)?.addresses.clone())).collect()
+        };
         Self {
             file,
             text: file.code_sections().map(|section| section.addresses.clone()).collect(),
-            offset_tables: offset_tables.map(|section| section.addresses.clone()).collect(),
+            offset_tables: ranges(&[".got", ".got.plt"]),
+            linkage_tables: ranges(&[".plt", ".plt.sec", ".plt.got"]),
             unwinding: Unwinding::new(file),
         }
     }
 
-    /// The traits of the call whose last byte is at `address`, as far as they can be told.
-    pub fn traits(&self, address: u64) -> CallTraits {
+    /// What can be told of the call whose last byte is at `address`.
+    pub fn examine(&self, address: u64) -> (CallTraits, CallEnds) {
         let landing = match self.has_landing_pad(address) {
             Some(true) => CallTraits::INVOKE,
             Some(false) => CallTraits::PLAIN,
             None => CallTraits::empty(),
         };
-        landing | self.target_kind(address).unwrap_or_default()
+        let (kind, target) = self.target(address).unwrap_or_default();
+        let function =
+            self.function_at(address).and_then(|it| it.initial_address().try_into().ok());
+        (landing | kind, CallEnds { function, target })
+    }
+
+    fn function_at(&self, address: u64) -> Option<FrameDescriptionEntry<Slice<'a>>> {
+        self.unwinding.as_ref()?.function_at(address).ok()
+    }
+
+    /// The code of the function that starts at `start`.
+    pub fn function_bytes(&self, start: u64) -> Option<&'a [u8]> {
+        let function = self.function_at(start).filter(|it| it.initial_address() == start)?;
+        self.file.loaded_from(start)?.get(..function.len() as usize)
     }
 
     /// Instructions cannot be decoded backward with certainty, so each reading is tried in turn.
-    fn target_kind(&self, address: u64) -> Option<CallTraits> {
+    fn target(&self, address: u64) -> Option<(CallTraits, CallTarget)> {
         let text = self.text.iter().find(|text| text.contains(&address))?;
         let end = address + 1;
         let start = end.saturating_sub(LONGEST_CALL).max(text.start);
@@ -60,23 +96,26 @@ impl<'a> Code<'a> {
             ranges.iter().any(|range| target.is_some_and(|at| range.contains(&at)))
         };
         let indirect = ends_with_indirect_call(bytes);
-        let direct = match bytes {
-            [.., 0xe8, _, _, _, _] => {
-                target_in(&self.text) && (!indirect || self.starts_function(target?))
+        let starts_function = |at| self.function_bytes(at).is_some();
+        Some(match bytes {
+            [.., 0xe8, _, _, _, _] if target_in(&self.linkage_tables) => {
+                (CallTraits::DIRECT, CallTarget::Import)
             }
-            [.., 0xff, 0x15, _, _, _, _] => target_in(&self.offset_tables),
-            _ => false,
-        };
-        if direct { Some(CallTraits::DIRECT) } else { indirect.then_some(CallTraits::INDIRECT) }
-    }
-
-    /// Whether a call could go to `address`. The stubs of a linkage table share one unwind entry.
-    fn starts_function(&self, address: u64) -> bool {
-        let mut tables =
-            [".plt", ".plt.sec", ".plt.got"].iter().filter_map(|name| self.file.section(name));
-        let function = self.unwinding.as_ref().and_then(|tables| tables.function_at(address).ok());
-        function.is_some_and(|function| function.initial_address() == address)
-            || tables.any(|table| table.addresses.contains(&address))
+            [.., 0xe8, _, _, _, _]
+                if target_in(&self.text) && (!indirect || starts_function(target?)) =>
+            {
+                (
+                    CallTraits::DIRECT,
+                    target?.try_into().map_or(CallTarget::Unknown, CallTarget::Function),
+                )
+            }
+            [.., 0xff, 0x15, _, _, _, _] if target_in(&self.offset_tables) => {
+                (CallTraits::DIRECT, CallTarget::Unknown)
+            }
+            // With -fno-plt, a register may hold the address of a function that the source names.
+            [.., 0xff, 0xd0..=0xd7] => (CallTraits::INDIRECT, CallTarget::Unknown),
+            _ => indirect.then_some((CallTraits::INDIRECT, CallTarget::Pointer))?,
+        })
     }
 
     pub fn has_landing_pad(&self, address: u64) -> Option<bool> {

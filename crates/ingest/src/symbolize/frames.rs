@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::UnitOffset;
-use memfleet_memprof::{Frame, Location};
+use memfleet_memprof::{Frame, Location, is_thunk};
 use memfleet_model::{CallTraits, NamedFrame, NoFrameReason};
 use rayon::prelude::*;
 
@@ -78,7 +78,7 @@ impl UnitResolver<'_, '_> {
     ) -> DwarfResult<Resolved> {
         let depth = scopes.clone().count();
         let inlined_sizes = scopes.clone().take(depth - 1).map(|scope| scope.code_bytes);
-        let traits = CallTraits::of_inlined_sizes(inlined_sizes);
+        let mut traits = CallTraits::of_inlined_sizes(inlined_sizes);
         let mut frames = Vec::with_capacity(depth);
         for scope in scopes {
             let function = match functions.entry(scope.die) {
@@ -94,6 +94,7 @@ impl UnitResolver<'_, '_> {
                 return Ok(Resolved::NoFrames(NoFrameReason::NoProfilingInfo));
             }
             frames.push(self.frame(function, row, frames.len() + 1 < depth)?);
+            traits.set(CallTraits::IN_REWRITTEN_FUNCTION, function.is_rewritten);
             row = scope.call;
         }
         if runtime::is_source(&frames[0].file) {
@@ -103,7 +104,12 @@ impl UnitResolver<'_, '_> {
     }
 
     fn frame(&self, function: &Subprogram, row: LineRow, inline: bool) -> DwarfResult<NamedFrame> {
-        let line_offset = row.line.wrapping_sub(function.first_line);
+        let mut line_offset = row.line.wrapping_sub(function.first_line);
+        // clang keeps 16 bits of an offset, which is negative for a line above the function, as in
+        // a member's initializer. Line 0 is real only in a thunk; elsewhere it marks merged calls.
+        if row.line > 0 || is_thunk(&function.name) {
+            line_offset &= 0xffff;
+        }
         let location = Location { function: function.guid, line_offset, column: row.column };
         let file = match self.lines.zip(row.file) {
             Some((table, index)) => table.path(self.linked, index)?,

@@ -8,6 +8,7 @@
 mod calls;
 mod debug_info;
 mod dies;
+mod folding;
 mod frames;
 mod function_map;
 mod line_table;
@@ -18,13 +19,14 @@ mod sections;
 mod split;
 mod subprogram;
 mod symbolizer;
+mod tail_calls;
 mod unit;
 mod unit_map;
 mod units;
 
 use memfleet_model::{CallTraits, NamedFrame, NoFrameReason};
 
-pub(crate) use self::calls::Code;
+pub(crate) use self::calls::{CallEnds, CallTarget, Code};
 pub use self::symbolizer::Symbolizer;
 
 type Slice<'a> = gimli::EndianSlice<'a, gimli::LittleEndian>;

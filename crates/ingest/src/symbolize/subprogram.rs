@@ -19,6 +19,8 @@ pub(super) struct Subprogram {
     pub name: Arc<str>,
     pub guid: Guid,
     pub first_line: u32,
+    /// Whether the optimizer changed its signature, which DWARF marks with `DW_CC_nocall`.
+    pub is_rewritten: bool,
     /// Whether `-gmlt` without `-fdebug-info-for-profiling` left out its linkage name and first line.
     pub lacks_profiling_info: bool,
 }
@@ -28,6 +30,7 @@ struct Description<'r, 'a> {
     linkage_name: Option<&'a [u8]>,
     name: Option<&'a [u8]>,
     first_line: Option<u32>,
+    is_rewritten: bool,
     /// The unit of the last DIE. After link-time optimization it need not be that of the first.
     home: UnitRef<'r, 'a>,
 }
@@ -42,13 +45,21 @@ impl Subprogram {
         let description = describe(units, unit, die)?;
         let Some(name) = description.linkage_name.or(description.name) else { return Ok(None) };
         let bare = description.linkage_name.is_none() && description.first_line.is_none();
+        let name = without_coroutine_suffix(name);
         Ok(Some(Self {
+            is_rewritten: description.is_rewritten,
             guid: Guid::of(name),
             name: canonical_name(&String::from_utf8_lossy(name)).into(),
             first_line: description.first_line.unwrap_or(0),
             lacks_profiling_info: bare && lacks_profiling_info(units, description.home)?,
         }))
     }
+}
+
+/// clang matches a profile before it splits a coroutine into parts, and so under its plain name.
+fn without_coroutine_suffix(name: &[u8]) -> &[u8] {
+    let parts = [&b".resume"[..], b".destroy", b".cleanup"];
+    parts.into_iter().find_map(|part| name.strip_suffix(part)).unwrap_or(name)
 }
 
 /// Whether a unit was compiled with `-gmlt` and without `-fdebug-info-for-profiling`.
@@ -78,6 +89,7 @@ fn describe<'r, 'a>(
     mut die: UnitOffset,
 ) -> DwarfResult<Description<'r, 'a>> {
     let (mut linkage_name, mut name, mut first_line) = (None, None, None);
+    let mut is_rewritten = false;
     for _ in 0..MAX_REFERENCES {
         let mut next = None;
         read_attributes(&unit.unit.gimli, die, |attribute| match attribute.name() {
@@ -88,6 +100,9 @@ fn describe<'r, 'a>(
                 name.get_or_insert((unit, attribute.raw_value()));
             }
             gimli::DW_AT_decl_line => first_line = first_line.or(attribute.udata_value()),
+            gimli::DW_AT_calling_convention => {
+                is_rewritten |= attribute.u8_value() == Some(gimli::DW_CC_nocall.0);
+            }
             gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
                 next = Some(attribute.raw_value());
             }
@@ -103,6 +118,7 @@ fn describe<'r, 'a>(
                     name: name.filter(|_| linkage_name.is_none()).map(text).transpose()?,
                     linkage_name: linkage_name.map(text).transpose()?,
                     first_line: first_line.map(|line| line as u32),
+                    is_rewritten,
                     home: unit,
                 });
             }

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use gimli::SectionId;
 use memfleet_memprof::{BuildId, FunctionNames, Guid, canonical_name};
-use memfleet_model::NoFrameReason;
+use memfleet_model::{CallTraits, NoFrameReason};
 use rayon::prelude::*;
 
-use super::calls::Code;
+use super::calls::{CallEnds, Code};
 use super::debug_info::DebugInfo;
+use super::folding::SharedAddresses;
+use super::tail_calls::is_hidden_behind_tail_calls;
 use super::{DwarfResult, Resolved, no_frames, runtime};
 use crate::binaries::{Binaries, BinaryError, BuildFiles};
 
@@ -22,6 +24,7 @@ const LARGE_BATCH: usize = 2048;
 pub struct Symbolizer {
     pub(crate) files: BuildFiles,
     debug_info: Option<DebugInfo>,
+    shared_addresses: SharedAddresses,
 }
 
 impl Symbolizer {
@@ -44,14 +47,25 @@ impl Symbolizer {
     pub(crate) fn open(binaries: &Binaries, files: BuildFiles) -> Result<Self, BinaryError> {
         let places = binaries.split_paths(&files);
         let file = files.dwarf.clone().filter(|_| files.instrumented || files.needs_dwarf);
-        let mut opened = Self { files, debug_info: None };
-        let debug_info = file.map(|file| DebugInfo::open(file, places)).transpose();
+        let symbols = files.symbols.as_deref().filter(|_| files.instrumented);
+        let (debug_info, shared_addresses) = rayon::join(
+            || file.map(|file| DebugInfo::open(file, places)).transpose(),
+            || symbols.map(SharedAddresses::new).unwrap_or_default(),
+        );
+        let mut opened = Self { files, debug_info: None, shared_addresses };
         opened.debug_info = opened.verified(debug_info)?;
         Ok(opened)
     }
 
     /// Resolves ELF addresses, which must be sorted and distinct, in parallel.
     pub fn resolve(&mut self, addresses: &[u64]) -> Result<Vec<Resolved>, BinaryError> {
+        Ok(self.resolve_with_ends(addresses)?.0)
+    }
+
+    pub(crate) fn resolve_with_ends(
+        &mut self,
+        addresses: &[u64],
+    ) -> Result<(Vec<Resolved>, Vec<CallEnds>), BinaryError> {
         let resolved = match &self.debug_info {
             Some(debug_info) => debug_info.resolve(addresses),
             None if self.files.instrumented => Ok(no_frames(addresses, NoFrameReason::NoDebugInfo)),
@@ -64,8 +78,8 @@ impl Symbolizer {
             if self.files.instrumented {
                 runtime::mark_entry_points(&self.files, addresses, &mut resolved);
             }
-            self.add_traits(addresses, &mut resolved);
-            resolved
+            let ends = self.examine_calls(addresses, &mut resolved);
+            (resolved, ends)
         });
         // Later batches bring few new addresses, and would hold all these pages for nothing.
         self.release();
@@ -118,14 +132,30 @@ impl Symbolizer {
             .collect()
     }
 
-    fn add_traits(&self, addresses: &[u64], resolved: &mut [Resolved]) {
-        let Some(code) = self.files.code.as_deref().map(Code::new) else { return };
-        let calls = resolved.par_iter_mut().zip(addresses).with_min_len(256);
-        calls.for_each(|(resolved, &address)| {
+    /// Adds what the machine code and the symbol table say of each call.
+    fn examine_calls(&self, addresses: &[u64], resolved: &mut [Resolved]) -> Vec<CallEnds> {
+        let Some(code) = self.files.code.as_deref().map(Code::new) else {
+            return vec![CallEnds::default(); addresses.len()];
+        };
+        let is_folded = |start: u32| {
+            let symbols = self.files.symbols.as_ref();
+            symbols.is_some_and(|file| self.shared_addresses.is_folded(file, start.into()))
+        };
+        let examine = |(resolved, &address): (&mut Resolved, _)| {
+            let (found, ends) = code.examine(address);
             if let Resolved::Call { traits, .. } = resolved {
-                *traits |= code.traits(address);
+                *traits |= found;
+                traits.set(CallTraits::IN_FOLDED_FUNCTION, ends.function.is_some_and(is_folded));
             }
-        });
+            ends
+        };
+        resolved.par_iter_mut().zip(addresses).with_min_len(256).map(examine).collect()
+    }
+
+    /// Whether lld could not follow the tail calls that lead from one function to another.
+    pub(crate) fn is_hidden_behind_tail_calls(&self, from: u32, to: u32) -> bool {
+        let code = self.files.code.as_deref().map(Code::new);
+        code.is_some_and(|code| is_hidden_behind_tail_calls(&code, from.into(), to.into()))
     }
 
     fn release(&self) {

@@ -15,6 +15,7 @@ bitflags! {
         const IS_COLD = 1 << 4;
         const IS_NOT_COLD = 1 << 5;
         const IS_HOT = 1 << 6;
+        const AFTER_CLONING = 1 << 7;
     }
 }
 
@@ -133,7 +134,9 @@ fn after_cloning<'a>(rest: &mut Unread<'a>) -> Option<Message<'a>> {
         rest.after(")")?;
     }
     match subject {
-        Some((hash, bytes)) => context(hash, bytes, decided(cold) | own_type),
+        Some((hash, bytes)) => {
+            context(hash, bytes, decided(cold) | own_type | Facts::AFTER_CLONING)
+        }
         None => Some(Message::Other),
     }
 }

@@ -94,6 +94,8 @@ pub struct LoggedMib {
 pub struct LineCounts {
     /// Lines that decide a hint: those of `-memprof-report-hinted-sizes`.
     pub decisions: u64,
+    /// Those of them that the link printed.
+    pub link_decisions: u64,
     /// Lines that match a context to an allocation: `-memprof-print-match-info`, `-Rpass=memprof`.
     pub matches: u64,
     /// Lines that hold only pieces of messages, as when compilers share one stderr. None is used.

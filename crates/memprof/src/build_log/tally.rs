@@ -78,6 +78,7 @@ impl LogTally {
                 let votes = Votes { facts, decisions, matches: 1 - decisions };
                 ballots.push(((hash, bytes), votes));
                 self.lines.decisions += u64::from(votes.decisions);
+                self.lines.link_decisions += u64::from(facts.contains(Facts::AFTER_CLONING));
                 self.lines.matches += u64::from(votes.matches);
             }
             Message::Site { hash, bytes, alloc_type } => {
@@ -86,6 +87,7 @@ impl LogTally {
             }
             Message::LoggedMib { number, bytes, cold } => {
                 *self.link_entries.entry((number, bytes)).or_default() |= cold;
+                self.lines.link_decisions += 1;
                 self.lines.decisions += 1;
             }
             Message::Clone { name } => {
@@ -104,11 +106,13 @@ impl LogTally {
         self.count(other.contexts);
         for (key, cold) in other.link_entries {
             *self.link_entries.entry(key).or_default() |= cold;
+            self.lines.link_decisions += 1;
         }
         self.sites.extend(other.sites);
         self.clones.extend(other.clones);
         self.lines.decisions += other.lines.decisions;
         self.lines.matches += other.lines.matches;
+        self.lines.link_decisions += other.lines.link_decisions;
         self.lines.torn += other.lines.torn;
         self
     }

@@ -52,7 +52,11 @@ fn trait_of(bit: usize) -> CallTraits {
         3 => CallTraits::INDIRECT,
         4 => CallTraits::INVOKE,
         5 => CallTraits::PLAIN,
-        6..16 => CallTraits::empty(),
+        6 => CallTraits::TAIL_CALLS_NEW,
+        7 => CallTraits::HIDDEN_CALLEE,
+        8 => CallTraits::IN_REWRITTEN_FUNCTION,
+        9 => CallTraits::IN_FOLDED_FUNCTION,
+        10..16 => CallTraits::empty(),
         _ => CallTraits::reaching([Small, Medium, Large][bit / 16 - 1], bit % 16),
     }
 }

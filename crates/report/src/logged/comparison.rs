@@ -9,6 +9,7 @@ use memfleet_merge::{LocationId, Program};
 use memfleet_model::ContextId;
 use rayon::prelude::*;
 
+use super::coverage::LogCoverage;
 use super::{LogTotals, names_contexts};
 use memfleet_hints::{Prediction, Stage, Verdict};
 
@@ -57,6 +58,8 @@ pub struct Comparison {
     link_cold_bytes: u128,
     /// The log's totals, with the profile's size wherever the log gives that and another.
     pub totals: LogTotals,
+    /// Which steps the log has lines of. Only the contexts that it covers are compared.
+    pub coverage: LogCoverage,
     /// Over all contexts. It and `disagreements` are empty unless the log [`names_contexts`].
     pub all: Agreement,
     /// Over the contexts whose type is cold.
@@ -69,6 +72,9 @@ pub struct Comparison {
     pub resized: Vec<ContextId>,
     /// Logged contexts that the profile does not have.
     pub unknown: Vec<LoggedContext>,
+    /// How many of those have the size of a context that the log lacks. A build that salvages a
+    /// stale profile moves contexts to new lines, and so to new hashes.
+    pub salvaged: usize,
     /// LLVM 19's sites that the profile has.
     pub sites: Vec<(LocationId, LoggedSite)>,
     /// LLVM 19's sites that it does not have.
@@ -85,6 +91,7 @@ impl Comparison {
         let mut comparison = Self {
             unknown: unknown_contexts(log, &logged),
             link_cold_bytes: log.link_cold_bytes(),
+            coverage: LogCoverage::of(log, program, prediction),
             logged,
             ..Self::default()
         };
@@ -92,6 +99,7 @@ impl Comparison {
         comparison.totals = LogTotals::with_contexts(log, contexts);
         comparison.compare(log, program, prediction);
         comparison.place_sites(log, program);
+        comparison.salvaged = comparison.count_salvaged(program);
         comparison
     }
 
@@ -124,11 +132,14 @@ impl Comparison {
 
     fn compare(&mut self, log: &BuildLog, program: &Program, prediction: &Prediction) {
         let (has_decisions, has_matches) = (names_contexts(log), log.lines().matches > 0);
-        for context in program.context_ids() {
+        let coverage = self.coverage;
+        for context in program.context_ids().filter(|&it| coverage.covers(prediction, it)) {
             let (verdict, bytes) = (prediction.verdict(context), program.usage(context).bytes);
             let is_cold = verdict.alloc_type == AllocType::Cold;
             match self.logged(context) {
                 Some(logged) if u128::from(logged.bytes) != bytes => self.resized.push(context),
+                None if coverage == LogCoverage::CompileOnly
+                    && prediction.is_reported_by_link(context) => {}
                 None if is_cold && is_printed(verdict, has_decisions, has_matches) => {
                     self.unmatched.push(context);
                 }
@@ -149,6 +160,17 @@ impl Comparison {
         for list in [&mut self.disagreements, &mut self.unmatched, &mut self.resized] {
             list.sort_by_cached_key(|&context| Reverse(program.usage(context).bytes));
         }
+    }
+
+    fn count_salvaged(&self, program: &Program) -> usize {
+        let mut sizes = HashMap::<u128, usize>::default();
+        self.unknown.iter().for_each(|logged| *sizes.entry(logged.bytes.into()).or_default() += 1);
+        let unlogged = program.context_ids().filter(|&context| self.logged(context).is_none());
+        let takes_one = |&context: &ContextId| {
+            let left = sizes.get_mut(&program.usage(context).bytes).filter(|left| **left > 0);
+            left.map(|left| *left -= 1).is_some()
+        };
+        unlogged.filter(takes_one).count()
     }
 
     fn place_sites(&mut self, log: &BuildLog, program: &Program) {

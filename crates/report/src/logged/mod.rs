@@ -1,8 +1,10 @@
 //! What real builds logged: on its own, and beside a profile and its prediction.
 
 mod comparison;
+mod coverage;
 
 pub use comparison::{Agreement, Comparison, Portion};
+pub use coverage::LogCoverage;
 use memfleet_memprof::AllocType;
 use memfleet_memprof::build_log::{self, BuildLog, LogTally, LoggedContext, LoggedHint};
 use rayon::prelude::*;

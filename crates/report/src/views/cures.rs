@@ -7,15 +7,12 @@ use std::io::{self, Write};
 use memfleet_hints::{Cure, CureGain};
 
 use super::{Funnel, Miss};
+use crate::losses;
 use crate::output::text::units::size;
 use crate::output::text::write_wrapped;
 
 /// A cure that wins less than one part in this many of the missed bytes is not worth a line.
 const NEGLIGIBLE_PART: u128 = 200;
-
-const UNATTRIBUTED_CURE: &str = "unattributed, cold or not. Cure: compile the allocating code into the \
-    program. Before C++20, std::string allocates in libstdc++.so. Merge with -b /usr/lib to see \
-    which libraries these are.";
 
 /// The cures that were simulated come first, and then the losses whose cure could not be.
 pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io::Result<()> {
@@ -23,9 +20,7 @@ pub(super) fn write(out: &mut dyn Write, funnels: &[Funnel], width: usize) -> io
     if won.is_empty() && lost.is_empty() {
         return Ok(());
     }
-    let unattributed = funnels.iter().map(|funnel| funnel.summary.losses.unattributed_bytes());
-    let unattributed = unattributed.fold(0, u128::saturating_add);
-    let unattributed = (unattributed > 0).then(|| (unattributed, UNATTRIBUTED_CURE.into()));
+    let unattributed = funnels.iter().flat_map(|funnel| losses::cures(&funnel.summary));
     let lost = lost.into_iter().chain(unattributed);
     let lines = won.into_iter().map(|(bytes, text)| (size(bytes), text));
     writeln!(out, "\n== What would hint more, each on its own")?;

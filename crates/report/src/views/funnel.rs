@@ -37,6 +37,8 @@ pub struct Funnel {
     pub clones: u64,
     /// Whether it has dumps, and they were merged with debug files alone.
     pub lacks_code: bool,
+    /// How many of its calls are in functions that the linker folded with an identical one.
+    pub folded_calls: usize,
 }
 
 /// The cold contexts that one reason keeps from being hinted cold.
@@ -77,6 +79,9 @@ impl Funnel {
             cloned_functions: analysis.prediction().clones().len(),
             clones: analysis.prediction().clone_count(),
             lacks_code: lacks_code(analysis.program()),
+            folded_calls: call_traits(analysis.program())
+                .filter(|it| it.contains(CallTraits::IN_FOLDED_FUNCTION))
+                .count(),
         }
     }
 
@@ -210,8 +215,12 @@ impl<'a> From<&'a ModuleLoss> for ModuleJson<'a> {
     }
 }
 
+fn call_traits(program: &Program) -> impl Iterator<Item = CallTraits> {
+    (0..program.calls() as u32).map(|call| program.call(CallId(call)).traits)
+}
+
 fn lacks_code(program: &Program) -> bool {
-    let mut traits = (0..program.calls() as u32).map(|call| program.call(CallId(call)).traits);
+    let mut traits = call_traits(program);
     let has_dumps = program.summary().process_weight > 0 && program.contexts() > 0;
     has_dumps && !traits.any(|traits| traits.intersects(CallTraits::DIRECT | CallTraits::INDIRECT))
 }

@@ -162,6 +162,14 @@ fn remarks(funnel: &Funnel) -> Vec<String> {
         remarks.extend(built.warnings());
     }
     remarks.extend(losses::remarks(summary).into_iter().map(|remark| remark.text));
+    if funnel.folded_calls > 0 {
+        remarks.push(format!(
+            "The profiled binary has {} in functions that the linker folded with identical ones. \
+             Contexts through those may be charged to the wrong function, and then get no hint. \
+             Link the profiled build with -Wl,--icf=none.",
+            counted(funnel.folded_calls as u128, "call")
+        ));
+    }
     if funnel.lacks_code {
         let advice = "Only debug files were merged, so invokes and indirect calls are unknown and \
             the prediction may be too high. Give the stripped binary with -b as well.";

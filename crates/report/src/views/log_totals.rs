@@ -61,7 +61,8 @@ impl LogRow {
             "{} ignored: compilers that share a stderr mix their lines, so log each on its own",
             counted(self.lines.torn.into(), "torn line")
         );
-        let silent = "no line reports a hint: compile and link with -memprof-report-hinted-sizes";
+        let silent = "no line reports a hint. An incremental build that had nothing to do prints none; \
+            otherwise compile and link with -memprof-report-hinted-sizes";
         let unnamed = format!(
             "{} logged cold is from LLVM 19's link, which names no site and may repeat a site's bytes",
             size(self.link_cold_bytes)

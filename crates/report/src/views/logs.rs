@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::log_totals::LogRow;
 use super::{ContextRow, Layout};
 use crate::analysis::{Analysis, Evidence, Measure};
-use crate::logged::{Agreement, Comparison};
+use crate::logged::{Agreement, Comparison, LogCoverage};
 use crate::names::printable;
 use crate::output::text::units::{counted, percent, size};
 use crate::output::text::{Cell, Members, table, write_wrapped};
@@ -23,6 +23,12 @@ const LAYOUT: Layout = Layout {
     several_programs: false,
 };
 
+const LINK_ONLY: &str = "only the link printed hints, as when an incremental build compiled \
+    nothing, so only the contexts that the link decides are compared";
+const COMPILE_ONLY: &str = "the link printed no hint. If its output is in the log, give it \
+    -supports-hot-cold-new, without which it strips every hint, and also \
+    -enable-memprof-context-disambiguation and -memprof-report-hinted-sizes, each after -Wl,-mllvm,";
+
 /// What a report says of one program's log. It covers all contexts, whatever is selected.
 pub(super) struct LogSection {
     log: LogRow,
@@ -33,6 +39,8 @@ pub(super) struct LogSection {
     unmatched: Sample,
     resized_contexts: usize,
     unknown_contexts: usize,
+    salvaged_contexts: usize,
+    coverage: LogCoverage,
     unplaced_cold_bytes: u128,
 }
 
@@ -60,6 +68,8 @@ impl LogSection {
             unmatched: sample(&comparison.unmatched),
             resized_contexts: comparison.resized.len(),
             unknown_contexts: comparison.unknown.len(),
+            salvaged_contexts: comparison.salvaged,
+            coverage: comparison.coverage,
             unplaced_cold_bytes: comparison.unplaced_cold_bytes(),
         }
     }
@@ -68,8 +78,20 @@ impl LogSection {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.log.warnings();
         let contexts = |number: usize| counted(number as u128, "logged context");
-        if self.unknown_contexts > 0 {
-            let unknown = contexts(self.unknown_contexts);
+        warnings.extend(match self.coverage {
+            LogCoverage::Whole | LogCoverage::Nothing => None,
+            LogCoverage::LinkOnly => Some(LINK_ONLY.into()),
+            LogCoverage::CompileOnly => Some(COMPILE_ONLY.into()),
+        });
+        if self.salvaged_contexts > 0 {
+            warnings.push(format!(
+                "the profile has {} under other hashes: the source has changed, and the build \
+                 salvaged them with -memprof-salvage-stale-profile",
+                contexts(self.salvaged_contexts)
+            ));
+        }
+        if self.unknown_contexts > self.salvaged_contexts {
+            let unknown = contexts(self.unknown_contexts - self.salvaged_contexts);
             warnings
                 .push(format!("the profile lacks {unknown}: the build was given another profile"));
         }
@@ -130,6 +152,8 @@ impl LogSection {
             ("agreement", agreement(self.all)),
             ("cold_agreement", agreement(self.cold)),
             ("unknown_contexts", Cell::Count(self.unknown_contexts as u128)),
+            ("salvaged_contexts", Cell::Count(self.salvaged_contexts as u128)),
+            ("coverage", Cell::Word(self.coverage.name())),
             ("resized_contexts", Cell::Count(self.resized_contexts as u128)),
             ("unplaced_cold_bytes", Cell::Bytes(self.unplaced_cold_bytes)),
         ]);

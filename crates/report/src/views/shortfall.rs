@@ -3,6 +3,7 @@
 use std::fmt;
 
 use memfleet_memprof::AllocType;
+use memfleet_model::ContextId;
 
 use crate::analysis::{Analysis, Figures};
 use crate::names::printable;
@@ -23,28 +24,24 @@ impl Shortfall {
     /// By its hinted binaries, or else by its log against the prediction of that log. `None` if it
     /// has neither.
     pub(crate) fn of(analysis: &Analysis) -> Option<Self> {
-        let source = analysis.walk().map(|_| "binary").or(analysis.comparison().map(|_| "log"))?;
-        let sums = analysis.sum_by(|it| analysis.verdict(it).alloc_type == AllocType::Cold);
-        let cold: Figures = sums.into_iter().filter(|&(is_cold, _)| is_cold).map(|it| it.1).sum();
-        let hinted = match analysis.walk() {
-            Some(_) => cold.bytes.built_cold,
-            // LLVM 19 logs sites, whose bytes are in no context.
-            None => {
-                cold.logged_cold_bytes
-                    + analysis
-                        .whole_comparison()
-                        .iter()
-                        .flat_map(|log| &log.sites)
-                        .map(|it| it.1.cold_bytes)
-                        .sum::<u128>()
-            }
+        let cold_among = |counts: &(dyn Fn(ContextId) -> bool + Sync)| -> Figures {
+            let is_cold = |context| analysis.verdict(context).alloc_type == AllocType::Cold;
+            let sums = analysis.sum_by(|context| is_cold(context) && counts(context));
+            sums.into_iter().filter(|&(counted, _)| counted).map(|it| it.1).sum()
         };
-        Some(Self {
-            program: analysis.name().clone(),
-            predicted: analysis.walk().map_or(cold.reported_cold_bytes, |_| cold.bytes.hinted_cold),
-            hinted,
-            source,
-        })
+        let (source, predicted, hinted) = if analysis.walk().is_some() {
+            let cold = cold_among(&|_| true).bytes;
+            ("binary", cold.hinted_cold, cold.built_cold)
+        } else {
+            let coverage = analysis.comparison()?.coverage;
+            let cold = cold_among(&|context| coverage.covers(analysis.prediction(), context));
+            // LLVM 19's sites and salvaged contexts are tied to no context of the profile.
+            let untied = analysis.whole_comparison().map_or(0, |log| {
+                log.sites.iter().map(|it| it.1.cold_bytes).sum::<u128>() + log.unplaced_cold_bytes()
+            });
+            ("log", cold.reported_cold_bytes, cold.logged_cold_bytes + untied)
+        };
+        Some(Self { program: analysis.name().clone(), predicted, hinted, source })
     }
 
     /// Whether the build is more than `percent` below the prediction.

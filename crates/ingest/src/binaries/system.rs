@@ -1,0 +1,28 @@
+//! Names the shared libraries of this machine, for reports about code that gave no frames.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use memfleet_memprof::BuildId;
+
+use super::header::{Identity, identify};
+
+const LIBRARY_DIRECTORIES: [&str; 4] =
+    ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib", "/usr/local/lib"];
+
+/// Links are passed over, since each library is also there under its full name.
+static LIBRARIES: LazyLock<BTreeMap<BuildId, String>> = LazyLock::new(|| {
+    let entries = LIBRARY_DIRECTORIES.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_file()));
+    let library = |entry: std::fs::DirEntry| {
+        let name = entry.file_name().into_string().ok().filter(|it| it.contains(".so"))?;
+        let Identity::Linked(id) = identify(&entry.path()).ok()? else { return None };
+        Some((id, name))
+    };
+    files.filter_map(library).collect()
+});
+
+/// The file name of the library with this build id, if it is installed here.
+pub fn system_library_name(id: &BuildId) -> Option<&'static str> {
+    if id.0.is_empty() { None } else { LIBRARIES.get(id).map(String::as_str) }
+}
