@@ -2,7 +2,7 @@
 
 use crate::made_up::{FIRST_CONTEXT, MAKE_SITE, assert_reads, pick, shop, sum};
 use crate::merged_fleet;
-use crate::support::Sandbox;
+use crate::support::{Ran, Sandbox};
 
 fn cold_line(hash: &str, size: u64) -> String {
     format!(
@@ -105,4 +105,38 @@ fn llvm_19_is_joined_by_site() {
         let rows = sandbox.run(&report).csv();
         assert_eq!(pick(&rows, "location_hash logged_cold_bytes")[0], format!("{MAKE_SITE} 1001"));
     }
+}
+
+fn gated(sandbox: &Sandbox, log: &str) -> Ran {
+    sandbox.write("part.log", log);
+    sandbox
+        .run("memfleet report shop.yaml --build-log part.log --fail-on-shortfall 2 --format json")
+}
+
+#[test]
+fn the_log_of_an_incremental_build_is_no_shortfall_but_that_of_a_broken_link_is() {
+    let sandbox = shop();
+    let whole = sandbox.run("memfleet report shop.yaml --format llvm").succeeds().stdout;
+    let lines = |of_link: bool| -> String {
+        whole.split_inclusive('\n').filter(|it| it.contains("after cloning") == of_link).collect()
+    };
+    for (log, coverage) in
+        [(&whole, "whole"), (&lines(true), "link-only"), (&String::new(), "nothing")]
+    {
+        let logged = &gated(&sandbox, log).json()["build_logs"][0];
+        assert_eq!(
+            (&logged["coverage"], &logged["unmatched"]["bytes"]),
+            (&coverage.into(), &0.into())
+        );
+    }
+    gated(&sandbox, &lines(false)).exits(3).says("-supports-hot-cold-new").says("in its log");
+}
+
+#[test]
+fn a_salvaged_context_is_not_taken_for_another_profiles() {
+    let sandbox = shop();
+    let whole = sandbox.run("memfleet report shop.yaml --format llvm").succeeds().stdout;
+    let ran = gated(&sandbox, &whole.replace(FIRST_CONTEXT, "77")).says("salvage-stale-profile");
+    assert!(!ran.stderr.contains("another profile"), "{}", ran.stderr);
+    assert_eq!(ran.json()["build_logs"][0]["salvaged_contexts"], 1);
 }

@@ -2,6 +2,7 @@
 
 mod call_graphs;
 mod rehint;
+mod situations;
 mod walk;
 
 use std::collections::BTreeMap;
