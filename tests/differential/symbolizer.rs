@@ -143,7 +143,10 @@ fn frames_of(answer: &Value) -> Vec<Frame> {
     let frame = |(depth, symbol): (usize, &Value)| {
         let number = |field: &str| symbol[field].as_u64().unwrap() as u32;
         let name = symbol["FunctionName"].as_str().filter(|name| !name.is_empty())?;
-        let line_offset = number("Line").wrapping_sub(number("StartLine"));
+        // clang keeps 16 bits. Line 0 stays whole, to match nothing, unless it is a thunk's.
+        let is_real = number("Line") > 0 || name.starts_with("_ZT");
+        let mask = if is_real { 0xffff } else { u32::MAX };
+        let line_offset = number("Line").wrapping_sub(number("StartLine")) & mask;
         let location = Location { function: Guid::of(name), line_offset, column: number("Column") };
         Some(Frame { location, inline: depth + 1 < symbols.len() })
     };

@@ -81,7 +81,9 @@ impl Reader {
                     value.split(',').map(|pair| pair.rsplit(' ').find(|it| *it != "}").unwrap());
                 let mut next = || values.next().unwrap();
                 let (function, line, column) = (guid(next()), next().parse(), next().parse());
-                self.frames.push((function, line.unwrap(), column.unwrap(), next() == "true"));
+                // llvm-profdata writes negative offsets in 32 bits, of which clang compares 16.
+                let line = line.map(|line: u32| line & 0xffff).unwrap();
+                self.frames.push((function, line, column.unwrap(), next() == "true"));
             }
             "GUID" => {
                 self.end_item();

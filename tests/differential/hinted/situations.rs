@@ -47,7 +47,7 @@ fn the_export_wins_a_hint_under_a_coroutine() {
             void unhandled_exception() {}
           };
         };
-        [[gnu::noinline]] char *buffer(int size) noexcept { return kept = new char[size]; }
+        [[gnu::noinline]] char *buffer(int size) { return kept = new char[size]; }
         [[gnu::noinline]] Task load() { keep(buffer(40000), 40000, false); co_return; }
         [[gnu::noinline]] Task serve() { long room[9]{}; kept = (char *)room; keep(buffer(100), 100, true); co_await std::suspend_always(); }
         int main() {

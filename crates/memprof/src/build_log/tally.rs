@@ -106,7 +106,6 @@ impl LogTally {
         self.count(other.contexts);
         for (key, cold) in other.link_entries {
             *self.link_entries.entry(key).or_default() |= cold;
-            self.lines.link_decisions += 1;
         }
         self.sites.extend(other.sites);
         self.clones.extend(other.clones);
