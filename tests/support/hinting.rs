@@ -5,24 +5,25 @@ use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
+use crate::support::stacks::{YamlFrame, yaml};
 use crate::support::{Sandbox, repository};
 
 /// A program of `tests/hinting`: sources, `profile.yaml`, maybe `flags`, and the `build.log` that
 /// LLVM 22 prints for memfleet's export of that profile.
-pub struct Sample {
+pub struct SampleProgram {
     pub folder: PathBuf,
     pub sandbox: Sandbox,
     pub flags: String,
 }
 
-pub fn samples() -> impl Iterator<Item = Sample> {
+pub fn samples() -> impl Iterator<Item = SampleProgram> {
     fs::read_dir(repository("tests/hinting")).unwrap().map(|entry| {
         let (folder, sandbox) = (entry.unwrap().path(), Sandbox::empty());
         for file in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
             sandbox.write(file.file_name(), fs::read(file.path()).unwrap());
         }
         let flags = fs::read_to_string(folder.join("flags")).unwrap_or_default();
-        Sample { folder, sandbox, flags }
+        SampleProgram { folder, sandbox, flags }
     })
 }
 
@@ -63,7 +64,7 @@ pub fn assert_predicts(sandbox: &Sandbox, input: &str, flags: &str, log: &str, n
 /// always inlined and one called `local_*` is static. A line with several callees calls indirectly.
 pub fn write_program(sandbox: &Sandbox, contexts: &[(impl AsRef<str>, u64)]) {
     let mut functions = Functions::new();
-    let contexts: Vec<(Vec<Frame>, u64)> = (contexts.iter())
+    let contexts: Vec<(Vec<SourceLine>, u64)> = (contexts.iter())
         .map(|(stack, size)| (stack.as_ref().split(' ').map(parse_frame).collect(), *size))
         .collect();
     for (stack, _) in &contexts {
@@ -74,14 +75,14 @@ pub fn write_program(sandbox: &Sandbox, contexts: &[(impl AsRef<str>, u64)]) {
     }
     sandbox.write("main.cc", source(&functions));
     sandbox.write("driver.cpp", driver(&functions, &contexts));
-    sandbox.write("profile.yaml", profile(&functions, &contexts));
+    sandbox.write("profile.yaml", profile(&contexts));
 }
 
-type Frame<'a> = (&'a str, u32);
+type SourceLine<'a> = (&'a str, u32);
 /// Each function's lines, with their callees. A line without any allocates.
 type Functions<'a> = BTreeMap<&'a str, BTreeMap<u32, BTreeSet<&'a str>>>;
 
-fn parse_frame(word: &str) -> Frame<'_> {
+fn parse_frame(word: &str) -> SourceLine<'_> {
     let (function, line) = word.split_once(':').unwrap();
     (function, line.parse().unwrap())
 }
@@ -111,7 +112,7 @@ fn table<'a>(functions: &Functions<'a>) -> Vec<&'a str> {
 
 /// Defines `next`, which sets up one context after another. It runs those that do not start at
 /// `main` itself.
-fn driver(functions: &Functions, contexts: &[(Vec<Frame>, u64)]) -> String {
+fn driver(functions: &Functions, contexts: &[(Vec<SourceLine>, u64)]) -> String {
     let table = table(functions);
     let place = |name| table.iter().position(|&it| it == name).map_or(-1, |place| place as i64);
     let mut rows = String::new();
@@ -170,41 +171,12 @@ fn source(functions: &Functions) -> String {
     text
 }
 
-fn profile(functions: &Functions, contexts: &[(Vec<Frame>, u64)]) -> String {
-    let mangled = |name: &str| match name {
-        "main" => name.into(),
-        _ => format!("_Z{}{}{name}i", if is_static(name) { "L" } else { "" }, name.len()),
+fn profile(contexts: &[(Vec<SourceLine>, u64)]) -> String {
+    let frame = |&(name, line): &SourceLine| {
+        let linkage = if is_static(name) { "L" } else { "" };
+        let mangled = format!("_Z{linkage}{}{name}i", name.len());
+        let function = if name == "main" { name.into() } else { mangled };
+        YamlFrame { function, line, column: COLUMN as u32, inline: is_inline(name) }
     };
-    let frames = |stack: &[Frame]| {
-        let frames = stack.iter().map(|&(name, line)| {
-            let (function, inline) = (mangled(name), is_inline(name));
-            format!("{{ Function: {function}, LineOffset: {line}, Column: {COLUMN}, IsInlineFrame: {inline} }}")
-        });
-        format!("[ {} ]", frames.collect::<Vec<_>>().join(", "))
-    };
-    let mut text = String::from("---\nHeapProfileRecords:\n");
-    for &name in functions.keys() {
-        let holds = |call: &[Frame]| call.iter().any(|frame| frame.0 == name);
-        let (mut allocations, mut call_sites) = (vec![], BTreeSet::new());
-        for (stack, size) in contexts {
-            let mut calls = stack.split_inclusive(|frame| !is_inline(frame.0));
-            if calls.next().is_some_and(holds) {
-                let (lifetime, density) = if size % 2 == 1 { (1_000_000, 1) } else { (10, 5000) };
-                allocations.push(format!(
-                    "{{ Callstack: {}, MemInfoBlock: {{ AllocCount: 1, TotalSize: {size}, \
-                     TotalLifetime: {lifetime}, TotalLifetimeAccessDensity: {density} }} }}",
-                    frames(stack)
-                ));
-            }
-            call_sites.extend(
-                calls
-                    .filter(|call| holds(call))
-                    .map(|call| format!("{{ Frames: {} }}", frames(call))),
-            );
-        }
-        writeln!(text, "  - GUID: {}", mangled(name)).unwrap();
-        writeln!(text, "    AllocSites: [ {} ]", allocations.join(", ")).unwrap();
-        writeln!(text, "    CallSites: [ {} ]", Vec::from_iter(call_sites).join(", ")).unwrap();
-    }
-    text + "...\n"
+    yaml(contexts.iter().map(|(stack, size)| (stack.iter().map(frame).collect(), *size)), true)
 }

@@ -1,6 +1,6 @@
 //! Small YAML profiles, made of stacks and their sizes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use serde_json::json;
@@ -13,48 +13,62 @@ pub const HOSTILE_NAMES: [&str; 4] = [
     "new\nline\u{1b}[2J",
 ];
 
-/// A function, a line offset and a column.
-type FrameWords<'a> = [&'a str; 3];
+pub struct YamlFrame {
+    pub function: String,
+    pub line: u32,
+    pub column: u32,
+    pub inline: bool,
+}
 
 /// A profile of stacks, written `function:line:column` from the innermost frame, and their sizes.
 /// Odd sizes are cold.
 pub fn profile(contexts: &[(&str, u64)]) -> String {
-    let frame = |text| FrameWords::try_from(Vec::from_iter(str::split(text, ':'))).unwrap();
+    let frame = |text: &str| {
+        let words = Vec::from_iter(text.split(':'));
+        let (line, column) = (words[1].parse().unwrap(), words[2].parse().unwrap());
+        YamlFrame { function: words[0].into(), line, column, inline: false }
+    };
     yaml(contexts.iter().map(|&(stack, size)| (stack.split(' ').map(frame).collect(), size)), true)
 }
 
 /// A profile of stacks of any names, outermost first. It lists no call sites, so a function that
 /// allocates both odd and even sizes is never hinted cold.
 fn profile_of_names(stacks: &[(Vec<impl AsRef<str>>, u64)]) -> String {
-    let contexts = stacks.iter().map(|(names, size)| {
-        (names.iter().rev().map(|name| [name.as_ref(), "1", "2"]).collect(), *size)
-    });
+    let frame = |name: &str| YamlFrame { function: name.into(), line: 1, column: 2, inline: false };
+    let contexts = (stacks.iter())
+        .map(|(names, size)| (names.iter().rev().map(|it| frame(it.as_ref())).collect(), *size));
     yaml(contexts, false)
 }
 
-fn yaml<'a>(
-    contexts: impl Iterator<Item = (Vec<FrameWords<'a>>, u64)>,
-    call_sites: bool,
-) -> String {
-    let spell = |[function, line, column]: &FrameWords| {
-        let place = format!("LineOffset: {line}, Column: {column}, IsInlineFrame: false");
-        format!("{{ Function: {}, {place} }}", json!(function))
+/// A call is listed in the record of each function that is inlined into it, as LLVM lists it.
+pub fn yaml(contexts: impl Iterator<Item = (Vec<YamlFrame>, u64)>, call_sites: bool) -> String {
+    let spell = |frames: &[YamlFrame]| {
+        let frames = frames.iter().map(|YamlFrame { function, line, column, inline }| {
+            let place = format!("LineOffset: {line}, Column: {column}, IsInlineFrame: {inline}");
+            format!("{{ Function: {}, {place} }}", json!(function))
+        });
+        Vec::from_iter(frames).join(", ")
     };
-    let mut records = BTreeMap::<&str, [String; 2]>::new();
+    let mut records = BTreeMap::<String, (Vec<String>, BTreeSet<String>)>::new();
     for (frames, size) in contexts {
-        let stack = Vec::from_iter(frames.iter().map(spell)).join(", ");
         let lifetime = if size % 2 == 1 { 300_000 } else { 4000 };
         let usage = format!("TotalSize: {size}, TotalLifetime: {lifetime}");
         let mib = format!("{{ AllocCount: 1, {usage}, TotalLifetimeAccessDensity: 1 }}");
-        let sites = &mut records.entry(frames[0][0]).or_default()[0];
-        write!(sites, "{{ Callstack: [{stack}], MemInfoBlock: {mib} }}, ").unwrap();
-        for frame in frames[1..].iter().filter(|_| call_sites) {
-            let calls = &mut records.entry(frame[0]).or_default()[1];
-            write!(calls, "{{ Frames: [{}] }}, ", spell(frame)).unwrap();
+        let site = format!("{{ Callstack: [{}], MemInfoBlock: {mib} }}", spell(&frames));
+        let mut calls = frames.split_inclusive(|frame| !frame.inline);
+        for function in BTreeSet::from_iter(calls.next().unwrap().iter().map(|it| &it.function)) {
+            records.entry(function.clone()).or_default().0.push(site.clone());
+        }
+        for call in calls.filter(|_| call_sites) {
+            for frame in call {
+                let listed = &mut records.entry(frame.function.clone()).or_default().1;
+                listed.insert(format!("{{ Frames: [{}] }}", spell(call)));
+            }
         }
     }
-    let mut yaml = String::from("HeapProfileRecords:\n");
-    for (function, [allocations, calls]) in records {
+    let mut yaml = String::from("---\nHeapProfileRecords:\n");
+    for (function, (allocations, calls)) in records {
+        let (allocations, calls) = (allocations.join(", "), Vec::from_iter(calls).join(", "));
         writeln!(yaml, "  - GUID: {}", json!(function)).unwrap();
         writeln!(yaml, "    AllocSites: [{allocations}]\n    CallSites: [{calls}]").unwrap();
     }

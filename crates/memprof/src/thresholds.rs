@@ -25,31 +25,55 @@ impl AllocType {
 }
 
 /// The compiler flags that decide types and hints, under LLVM's names and with its defaults.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::Args, serde::Serialize)]
+#[command(about = None, long_about = None, next_help_heading = "Thresholds, as LLVM spells them")]
 pub struct Thresholds {
-    /// Cold contexts have fewer accesses per byte and second than this.
+    /// Cold contexts have fewer accesses per byte and second than this
+    #[arg(long = "memprof-lifetime-access-density-cold-threshold", value_name = "DENSITY")]
+    #[arg(default_value_t = Self::default().lifetime_access_density_cold_threshold)]
     pub lifetime_access_density_cold_threshold: f32,
-    /// Cold contexts live at least this many seconds on average.
+    /// Cold contexts live at least this long on average
+    #[arg(long = "memprof-ave-lifetime-cold-threshold", value_name = "SECONDS")]
+    #[arg(default_value_t = Self::default().ave_lifetime_cold_threshold)]
     pub ave_lifetime_cold_threshold: u32,
-    /// Hot contexts have more accesses per byte and second than this.
+    /// Hot contexts have more accesses per byte and second than this
+    #[arg(long = "memprof-min-ave-lifetime-access-density-hot-threshold", value_name = "DENSITY")]
+    #[arg(default_value_t = Self::default().min_ave_lifetime_access_density_hot_threshold)]
     pub min_ave_lifetime_access_density_hot_threshold: u32,
-    /// Whether any context is hot.
+    /// Tell hot contexts from other not-cold ones
+    #[arg(long = "memprof-use-hot-hints", value_name = "BOOL")]
+    #[arg(default_value_t = Self::default().use_hot_hints)]
     pub use_hot_hints: bool,
-    /// Percentage of cold bytes from which a whole allocation is hinted cold. 100 is off.
+    /// Hint a whole allocation cold if this share of its bytes is; 100 is off
+    #[arg(long = "memprof-matching-cold-threshold", value_name = "PERCENT")]
+    #[arg(default_value_t = Self::default().matching_cold_threshold)]
     pub matching_cold_threshold: u32,
-    /// Percentage of cold bytes from which a call site forgets its not-cold contexts. 100 is off.
+    /// Discard a call site's not-cold contexts if this share of its bytes is cold; 100 is off
+    #[arg(long = "memprof-callsite-cold-threshold", value_name = "PERCENT")]
+    #[arg(default_value_t = Self::default().callsite_cold_threshold)]
     pub callsite_cold_threshold: u32,
-    /// Percentage of cold bytes from which a clone that stays mixed is hinted cold. 100 is off.
+    /// Hint a clone that stays mixed cold if this share of its bytes is; 100 is off
+    #[arg(long = "memprof-cloning-cold-threshold", value_name = "PERCENT")]
+    #[arg(default_value_t = Self::default().cloning_cold_threshold)]
     pub cloning_cold_threshold: u32,
-    /// Whether not-cold contexts that do not bound a clone are kept all the same.
+    /// Keep the not-cold contexts that bound no clone
+    #[arg(long = "memprof-keep-all-not-cold-contexts", value_name = "BOOL")]
+    #[arg(default_value_t = Self::default().keep_all_not_cold_contexts)]
     pub keep_all_not_cold_contexts: bool,
-    /// Lists only cold contexts of at least this percentage of the largest. 100 is off.
+    /// List only cold contexts of at least this share of the largest; 100 is off
+    #[arg(long = "memprof-min-percent-max-cold-size", value_name = "PERCENT")]
+    #[arg(default_value_t = Self::default().min_percent_max_cold_size)]
     pub min_percent_max_cold_size: u32,
-    /// How many of the largest cold contexts have their path through the graph repaired.
+    /// How many of the largest cold contexts have their path through the call graph repaired
+    #[arg(long = "memprof-top-n-important", value_name = "N")]
+    #[arg(default_value_t = Self::default().top_n_important)]
     pub top_n_important: u32,
-    /// Whether that repair is made.
+    /// Make that repair
+    #[arg(long = "memprof-fixup-important", value_name = "BOOL")]
+    #[arg(default_value_t = Self::default().fixup_important)]
     pub fixup_important: bool,
-    /// Whether the build has clang's `-fnew-infallible`, with which no `new` is an invoke.
+    /// The hinted build has clang's -fnew-infallible, so that no `new` is an invoke
+    #[arg(long = "fnew-infallible")]
     pub new_infallible: bool,
 }
 

@@ -6,4 +6,3 @@ pub mod inputs;
 pub mod llvm_flags;
 pub mod program_files;
 pub mod selection;
-pub mod thresholds;

@@ -6,11 +6,11 @@ use anyhow::Result;
 use memfleet::Timings;
 use memfleet::hints::DEFAULT_BUDGET_PERCENT;
 use memfleet::hints::advise::advise;
+use memfleet::memprof::Thresholds;
 use memfleet::report::views::write_advice;
 
 use crate::cli::args::inputs::{ReadArgs, with_index};
 use crate::cli::args::selection::chosen_program;
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::exit::percent;
 use crate::cli::print::destination::{TextFormat, write_to};
 
@@ -40,14 +40,14 @@ pub struct Args {
     #[command(flatten)]
     reading: ReadArgs,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let advice = with_index(&self.reading.open_one(&self.index, timings)?, timings, |index| {
             let program = index.load(chosen_program(index, self.program.as_deref())?)?;
-            Ok(advise(&program, &self.thresholds.get(), self.budget))
+            Ok(advise(&program, &self.thresholds, self.budget))
         })?;
         write_to(self.output.as_deref(), |out| {
             Ok(write_advice(&advice, self.format.get(), self.profile.as_deref(), out)?)

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Error, Result};
+use memfleet::memprof::Thresholds;
 use memfleet::report::diff::{Diff, DiffError, Fall};
 use memfleet::report::output::text::units::size;
 use memfleet::{IndexFile, Phase, Timings};
 
 use crate::cli::args::inputs::ReadArgs;
 use crate::cli::args::selection::SelectionArgs;
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::exit::{Gate, is_closed_pipe, percent};
 use crate::cli::print::destination::{TextFormat, write_to};
 
@@ -34,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 impl Args {
@@ -57,8 +57,8 @@ impl Args {
     fn compare(&self, old: &IndexFile, new: &IndexFile) -> Result<Diff> {
         let name = |file: &IndexFile| file.path().display().to_string();
         let selection = self.selection.get(matches!(self.format, TextFormat::Table));
-        let thresholds = self.thresholds.get();
-        let diff = old.read(|old| new.read(|new| Diff::new([old, new], &thresholds, &selection)));
+        let diff =
+            old.read(|old| new.read(|new| Diff::new([old, new], &self.thresholds, &selection)));
         let diff = diff.with_context(|| name(old))?.with_context(|| name(new))?;
         diff.map_err(|error| match error {
             DiffError::Old(_) => Error::new(error).context(name(old)),

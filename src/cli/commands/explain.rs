@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use memfleet::Timings;
+use memfleet::memprof::Thresholds;
 use memfleet::report::analysis::Selection;
 use memfleet::report::explain::explain;
 use memfleet::report::views::{BuildLogs, Report};
@@ -12,7 +13,6 @@ use memfleet::report::views::{BuildLogs, Report};
 use crate::cli::args::hinted_binaries::HintedBinaryArgs;
 use crate::cli::args::inputs::{ReadArgs, with_index};
 use crate::cli::args::selection::row_count;
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::print::destination::{table_width, write_to};
 
 /// Show one context, site or function: its stack, its trie, and why it gets its hint
@@ -34,17 +34,16 @@ pub struct Args {
     #[command(flatten)]
     reading: ReadArgs,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
-        let thresholds = self.thresholds.get();
         let selection =
             Selection { programs: self.program, top: Some(self.top), ..Selection::default() };
         with_index(&self.reading.open_one(&self.index, timings)?, timings, |index| {
             let binaries = &self.hinted.open(index, &selection, &self.reading)?;
-            let (thresholds, selection, logs) = (&thresholds, &selection, &BuildLogs::new());
+            let (thresholds, selection, logs) = (&self.thresholds, &selection, &BuildLogs::new());
             let report = Report { index, thresholds, selection, logs, binaries };
             write_to(None, |out| Ok(explain(&report, &self.subject, table_width(), out)?))
         })

@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
-use memfleet::memprof::indexed::Version;
+use memfleet::memprof::{Thresholds, indexed::Version};
 use memfleet::report::analysis::Measure;
 use memfleet::report::output::folded;
 use memfleet::{Export, ExportFormat, IndexFile, Outputs, Phase, Timings};
 
 use crate::cli::args::inputs::with_index;
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::exit::say;
 
 /// Write an index as a profile for clang, for pprof or for flame graphs
@@ -50,7 +49,7 @@ pub struct OutputArgs {
     #[arg(long, value_name = "SIZE")]
     folded_limit: Option<ByteSize>,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 impl Args {
@@ -77,7 +76,7 @@ impl OutputArgs {
                 value: self.folded_value,
                 limit: self.folded_limit.map(|size| size.0),
             },
-            thresholds: self.thresholds.get(),
+            thresholds: self.thresholds,
         }
     }
 }

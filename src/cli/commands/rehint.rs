@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use memfleet::hints::DEFAULT_BUDGET_PERCENT;
 use memfleet::hints::rehint::{Budget, Rehinted, rehint};
+use memfleet::memprof::Thresholds;
 use memfleet::report::views::write_rehinted;
 use memfleet::{LinkedBinary, Outputs, Timings};
 
 use crate::cli::args::inputs::{ReadArgs, with_index};
 use crate::cli::args::selection::chosen_program;
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::exit::{percent, say, usage};
 use crate::cli::print::destination::{TextFormat, write_to};
 
@@ -43,7 +43,7 @@ pub struct Args {
     #[command(flatten)]
     reading: ReadArgs,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 impl Args {
@@ -56,10 +56,7 @@ impl Args {
         let budget = Budget { bytes: self.budget, accesses: self.access_budget };
         let (rehinted, summary) = with_index(&file, timings, |index| {
             let program = index.load(chosen_program(index, self.program.as_deref())?)?;
-            Ok((
-                rehint(&program, &self.thresholds.get(), &binary, budget)?,
-                program.summary().clone(),
-            ))
+            Ok((rehint(&program, &self.thresholds, &binary, budget)?, program.summary().clone()))
         })?;
         self.write_binary(&binary, &rehinted)?;
         if rehinted.all.cold.bytes == 0 {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 use memfleet::Timings;
+use memfleet::memprof::Thresholds;
 use memfleet::report::analysis::{Measure, Selection};
 use memfleet::report::output::html;
 use memfleet::report::output::text::Format;
@@ -14,7 +15,6 @@ use crate::cli::args::build_logs;
 use crate::cli::args::hinted_binaries::HintedBinaryArgs;
 use crate::cli::args::inputs::{InputArgs, with_index};
 use crate::cli::args::selection::SelectionArgs;
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::exit::{Gate, percent, say, usage};
 use crate::cli::print::destination::{TextFormat, write_to};
 
@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long, value_name = "COLUMN", help_heading = "Selection")]
     sort: Option<Measure>,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -115,7 +115,7 @@ impl Args {
                 let logs = &build_logs::read(&self.build_log, Some(index), selection)?;
                 let binaries = &self.hinted.open(index, selection, &self.inputs.reading)?;
                 let report =
-                    Report { index, thresholds: &self.thresholds.get(), selection, logs, binaries };
+                    Report { index, thresholds: &self.thresholds, selection, logs, binaries };
                 findings = match self.rows() {
                     Some(format) => report.write(self.view(), format, out)?,
                     None if self.format() == ReportFormat::Llvm => report.write_llvm(out)?,

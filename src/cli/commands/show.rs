@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use memfleet::hints::export::{self, ExportOptions};
-use memfleet::memprof::indexed::Version;
 use memfleet::memprof::{FunctionNames, Profile, yaml};
+use memfleet::memprof::{Thresholds, indexed::Version};
 use memfleet::report::analysis::Selection;
 use memfleet::report::names::printable;
 use memfleet::report::output::text::{Format, Listed, write_listing};
@@ -17,7 +17,6 @@ use memfleet::{
 use memfleet_ingest::{Binaries, Symbolizer};
 
 use crate::cli::args::inputs::{ReadArgs, with_index};
-use crate::cli::args::thresholds::ThresholdArgs;
 use crate::cli::print::destination::{TextFormat, write_json, write_to};
 use crate::cli::print::totals::{self, ProgramJson};
 
@@ -44,7 +43,7 @@ pub struct Args {
     #[command(flatten)]
     reading: ReadArgs,
     #[command(flatten)]
-    thresholds: ThresholdArgs,
+    thresholds: Thresholds,
 }
 
 impl Args {
@@ -72,7 +71,7 @@ impl Args {
     fn print_profile(&self, timings: &Timings) -> Result<()> {
         let reading = timings.start(Phase::Read);
         let profile = read_profile(&self.file).with_context(|| self.file.display().to_string())?;
-        let profile = profile.with_thresholds(self.thresholds.get());
+        let profile = profile.with_thresholds(self.thresholds);
         let names = self.names.then(|| self.names_of(&profile)).transpose()?;
         drop(reading);
         let _rendering = timings.start(Phase::Render);
@@ -100,7 +99,7 @@ impl Args {
         // llvm-profdata prints every counter of a dump.
         let options =
             ExportOptions { version: Version::V4, full_schema: kind == Some(InputKind::Dumps) };
-        let profile = export::export(&program, &self.thresholds.get(), options);
+        let profile = export::export(&program, &self.thresholds, options);
         let names: Option<FunctionNames> = self.names.then(|| export::function_names(&program));
         Ok(yaml::write(&profile, names.as_ref(), out)?)
     }

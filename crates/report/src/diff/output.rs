@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 
+use memfleet_memprof::Thresholds;
 use serde::Serialize;
 
 use super::{Change, ChangeKind, ContextState, Diff, ProgramDiff, RunAverages, Turnover};
 use crate::output::text::units::{count, counted};
 use crate::output::text::{Cell, Column, Format, Label, Sheet, table, write_wrapped};
-use crate::views::{ThresholdsJson, caller_columns, hint_name, source_column, spot_columns};
+use crate::views::{caller_columns, hint_name, source_column, spot_columns};
 
 impl Diff {
     /// Writes the contexts that changed. A table and JSON also have each program's totals.
@@ -15,13 +16,12 @@ impl Diff {
         #[derive(Serialize)]
         struct DiffJson<'a> {
             programs: &'a [ProgramDiff],
-            thresholds: ThresholdsJson,
+            thresholds: Thresholds,
         }
         if let Format::Table { width } = format {
             return self.write_tables(width, out);
         }
-        let json =
-            DiffJson { programs: &self.programs, thresholds: ThresholdsJson(self.thresholds) };
+        let json = DiffJson { programs: &self.programs, thresholds: self.thresholds };
         let columns = change_columns(self.programs.len() > 1);
         Sheet::whole(out, format, "diff", columns, &self.changes, &json)
     }

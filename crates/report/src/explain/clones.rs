@@ -12,7 +12,7 @@ use crate::names::SourceLocation;
 use crate::output::text::{Cell, Column, table};
 use memfleet_hints::Reason;
 
-type Row = (Arc<SourceLocation>, u32);
+type CloneRow = (Arc<SourceLocation>, u32);
 
 impl Page<'_> {
     pub(super) fn clones(&mut self, contexts: &[ContextId]) -> io::Result<()> {
@@ -25,7 +25,7 @@ impl Page<'_> {
         let functions: BTreeSet<_> = (contexts.par_iter().filter(is_cloned))
             .flat_map_iter(|&context| prediction.decision(program, context).cloned_functions)
             .collect();
-        let rows: Vec<Row> = (prediction.clones().iter())
+        let rows: Vec<CloneRow> = (prediction.clones().iter())
             .filter(|clone| functions.contains(&clone.function))
             .map(|clone| (analysis.names().spot(clone.location).clone(), clone.copies))
             .collect();
@@ -34,8 +34,8 @@ impl Page<'_> {
             return writeln!(self.out, "\nNo function is cloned for {subject}.");
         }
         let columns = [
-            Column::aside("clones in all", |row: &Row| Cell::Count(row.1.into())),
-            Column::aside("function", |row: &Row| Cell::Function(&row.0.function)),
+            Column::aside("clones in all", |row: &CloneRow| Cell::Count(row.1.into())),
+            Column::aside("function", |row: &CloneRow| Cell::Function(&row.0.function)),
         ];
         writeln!(self.out, "\nFunctions to be cloned for {subject}:")?;
         table::write(self.out, &columns, &rows, self.width)

@@ -89,7 +89,7 @@ impl Page<'_> {
         frames: &[FrameId],
         decision: &Decision,
     ) -> io::Result<()> {
-        type Row = (usize, Label, Arc<SourceLocation>, Label);
+        type FrameRow = (usize, Label, Arc<SourceLocation>, Label);
         let copies = self.copies(context);
         let row = |(number, frame): (usize, &FrameId)| {
             let notes = [
@@ -106,16 +106,17 @@ impl Page<'_> {
                 copies.get(number).cloned().unwrap_or_default(),
             )
         };
-        let rows: Vec<Row> = frames.iter().enumerate().map(row).collect();
+        let rows: Vec<FrameRow> = frames.iter().enumerate().map(row).collect();
         let mut columns = vec![
-            Column::aside("frame", |row: &Row| Cell::Count(row.0 as u128)),
-            Column::aside("note", |row: &Row| Cell::Text(&row.1)),
-            source_column(|row: &Row| &row.2).ranked(0),
+            Column::aside("frame", |row: &FrameRow| Cell::Count(row.0 as u128)),
+            Column::aside("note", |row: &FrameRow| Cell::Text(&row.1)),
+            source_column(|row: &FrameRow| &row.2).ranked(0),
         ];
         columns.extend(
-            (!copies.is_empty()).then(|| Column::aside("runs in", |row: &Row| Cell::Text(&row.3))),
+            (!copies.is_empty())
+                .then(|| Column::aside("runs in", |row: &FrameRow| Cell::Text(&row.3))),
         );
-        columns.extend(spot_columns(|row: &Row| &row.2));
+        columns.extend(spot_columns(|row: &FrameRow| &row.2));
         writeln!(self.out, "\nStack, from the allocation outwards:")?;
         table::write(self.out, &columns, &rows, self.width)
     }

@@ -18,14 +18,14 @@ use memfleet_hints::TrieNode;
 /// The most branches that are shown beside the path.
 const BRANCHES: usize = 12;
 
-struct Row {
+struct BranchRow {
     frames: Label,
     types: &'static str,
     figures: Figures,
     spot: Arc<SourceLocation>,
 }
 
-impl AsRef<Figures> for Row {
+impl AsRef<Figures> for BranchRow {
     fn as_ref(&self) -> &Figures {
         &self.figures
     }
@@ -62,7 +62,7 @@ impl Page<'_> {
         Ok(())
     }
 
-    fn row(&self, node: &TrieNode, prefix: &str, note: &str) -> Row {
+    fn row(&self, node: &TrieNode, prefix: &str, note: &str) -> BranchRow {
         let frames = match (node.first_frame, node.locations.len()) {
             (first, length @ 2..) if node.is_mixed => format!("{first}-{}", first + length - 1),
             (first, _) => first.to_string(),
@@ -72,7 +72,7 @@ impl Page<'_> {
             AllocType::Cold => "cold",
             AllocType::NotCold | AllocType::Hot => "notcold",
         };
-        Row {
+        BranchRow {
             frames: Label::new(format!("{prefix}{frames}{note}")),
             types,
             figures: self.analysis.sum(node.contexts),
@@ -103,14 +103,14 @@ fn path_and_branches<'n, 't>(
     (path, branches)
 }
 
-fn columns() -> Vec<Column<Row>> {
+fn columns() -> Vec<Column<BranchRow>> {
     let mut columns = vec![
-        Column::aside("frames", |row: &Row| Cell::Text(&row.frames)),
-        Column::aside("type", |row: &Row| Cell::Word(row.types)),
+        Column::aside("frames", |row: &BranchRow| Cell::Text(&row.frames)),
+        Column::aside("type", |row: &BranchRow| Cell::Word(row.types)),
     ];
     let measures = [Measure::CONTEXTS, Measure::BYTES, Measure::COLD, Measure::HINTED];
     columns.extend(measures.map(|measure| measure.column(Measure::BYTES)));
-    columns.push(source_column(|row: &Row| &row.spot));
-    columns.extend(spot_columns(|row: &Row| &row.spot));
+    columns.push(source_column(|row: &BranchRow| &row.spot));
+    columns.extend(spot_columns(|row: &BranchRow| &row.spot));
     columns
 }

@@ -10,11 +10,11 @@ use crate::output::text::{Cell, Column, Format, Sheet};
 use memfleet_hints::advise::{Advice, Choice};
 use memfleet_hints::rehint::Footprint;
 
-type Row = (&'static str, Choice);
+type ChoiceRow = (&'static str, Choice);
 
 /// What follows the rows in JSON.
 #[derive(Serialize)]
-struct Summary<'a> {
+struct AdviceJson<'a> {
     program: &'a str,
     cold_bytes: u128,
     notcold_bytes: u128,
@@ -34,7 +34,7 @@ pub fn write_advice(
     profile: Option<&str>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let summary = Summary {
+    let summary = AdviceJson {
         program: &advice.program,
         cold_bytes: advice.cold.bytes,
         notcold_bytes: advice.not_cold.bytes,
@@ -62,28 +62,30 @@ pub fn write_advice(
     Ok(())
 }
 
-fn columns(advice: &Advice) -> Vec<Column<Row>> {
+fn columns(advice: &Advice) -> Vec<Column<ChoiceRow>> {
     let (cold, not_cold) = (advice.cold.bytes, advice.not_cold.bytes);
     let threshold = |name, heading, read: fn(&Choice) -> u32| {
-        Column::new(name, move |row: &Row| Cell::Count(read(&row.1).into())).shown(heading)
+        Column::new(name, move |row: &ChoiceRow| Cell::Count(read(&row.1).into())).shown(heading)
     };
     let bytes = |name, read: fn(&Choice) -> u128| {
-        Column::new(name, move |row: &Row| Cell::Bytes(read(&row.1)))
+        Column::new(name, move |row: &ChoiceRow| Cell::Bytes(read(&row.1)))
     };
     let share = |heading, whole, read: fn(&Choice) -> u128| {
-        Column::aside(heading, move |row: &Row| Cell::Share(read(&row.1), whole))
+        Column::aside(heading, move |row: &ChoiceRow| Cell::Share(read(&row.1), whole))
     };
     let flag = |name, read: fn(&Choice) -> bool| {
-        Column::new(name, move |row: &Row| Cell::Word(if read(&row.1) { "yes" } else { "no" }))
+        Column::new(name, move |row: &ChoiceRow| {
+            Cell::Word(if read(&row.1) { "yes" } else { "no" })
+        })
     };
     let weight = advice.process_weight;
     let live = |name, read: fn(&Choice) -> Footprint| {
-        Column::new(name, move |row: &Row| Cell::Bytes(per_process(read(&row.1), weight)))
+        Column::new(name, move |row: &ChoiceRow| Cell::Bytes(per_process(read(&row.1), weight)))
     };
     let not_cold_live = advice.not_cold.live.0;
     let accesses = (advice.cold + advice.not_cold).accesses;
     vec![
-        Column::new("setting", |row: &Row| Cell::Word(row.0)).shown("setting"),
+        Column::new("setting", |row: &ChoiceRow| Cell::Word(row.0)).shown("setting"),
         threshold("matching_cold_threshold", "match-\ning", |it| it.setting.matching),
         threshold("callsite_cold_threshold", "call-\nsite", |it| it.setting.callsite),
         threshold("cloning_cold_threshold", "clon-\ning", |it| it.setting.cloning),
@@ -101,11 +103,12 @@ fn columns(advice: &Advice) -> Vec<Column<Row>> {
         live("cold_hinted_cold_live_bytes", |it| it.totals.cold_hinted),
         live("notcold_hinted_cold_live_bytes", |it| it.totals.wrongly_cold),
         share("of not\ncold live", not_cold_live, |it| it.totals.wrongly_cold.live.0),
-        Column::new("notcold_hinted_cold_accesses", |row: &Row| {
+        Column::new("notcold_hinted_cold_accesses", |row: &ChoiceRow| {
             Cell::Count(row.1.totals.wrongly_cold.accesses)
         }),
         share("of all\naccesses", accesses, |it| it.totals.wrongly_cold.accesses),
-        Column::new("clones", |row: &Row| Cell::Count(row.1.totals.clones.into())).shown("clones"),
+        Column::new("clones", |row: &ChoiceRow| Cell::Count(row.1.totals.clones.into()))
+            .shown("clones"),
     ]
 }
 

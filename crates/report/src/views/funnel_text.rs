@@ -71,7 +71,7 @@ fn write_headline(out: &mut dyn Write, funnel: &Funnel, width: usize) -> io::Res
 /// Bytes allocated, live per process and live in the fleet.
 type Amounts = [u128; 3];
 
-type Step = (Label, Amounts);
+type FunnelStep = (Label, Amounts);
 
 fn amounts(figures: &Figures, part: fn(Split) -> u128) -> Amounts {
     [figures.bytes, figures.live, figures.fleet_live].map(part)
@@ -81,7 +81,7 @@ fn less(from: Amounts, taken: Amounts) -> Amounts {
     std::array::from_fn(|unit| from[unit].saturating_sub(taken[unit]))
 }
 
-fn steps(funnel: &Funnel) -> Vec<Step> {
+fn steps(funnel: &Funnel) -> Vec<FunnelStep> {
     let of = |part| amounts(&funnel.figures, part);
     let mut left = of(|split| split.cold);
     let mut steps = vec![
@@ -124,15 +124,16 @@ fn steps(funnel: &Funnel) -> Vec<Step> {
     steps
 }
 
-fn columns(funnel: &Funnel) -> Vec<Column<Step>> {
+fn columns(funnel: &Funnel) -> Vec<Column<FunnelStep>> {
     let all = amounts(&funnel.figures, |split| split.all);
-    let bytes =
-        |heading, unit: usize| Column::aside(heading, move |step: &Step| Cell::Bytes(step.1[unit]));
+    let bytes = |heading, unit: usize| {
+        Column::aside(heading, move |step: &FunnelStep| Cell::Bytes(step.1[unit]))
+    };
     let share = |unit: usize| {
-        Column::aside("share", move |step: &Step| Cell::Share(step.1[unit], all[unit]))
+        Column::aside("share", move |step: &FunnelStep| Cell::Share(step.1[unit], all[unit]))
     };
     let mut columns = vec![
-        Column::aside("bytes", |step: &Step| Cell::Text(&step.0)),
+        Column::aside("bytes", |step: &FunnelStep| Cell::Text(&step.0)),
         bytes("allocated", 0),
         share(0).ranked(1),
     ];

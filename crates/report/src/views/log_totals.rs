@@ -186,24 +186,29 @@ fn top<T: Copy>(
 }
 
 fn context_columns() -> Vec<Column<(Label, LoggedContext)>> {
-    type Row = (Label, LoggedContext);
-    let alloc_type = |row: &Row| row.1.alloc_type.map_or(Cell::Missing, |it| Cell::Word(it.name()));
+    type LoggedContextRow = (Label, LoggedContext);
+    let alloc_type =
+        |row: &LoggedContextRow| row.1.alloc_type.map_or(Cell::Missing, |it| Cell::Word(it.name()));
     vec![
-        Column::new("program", |row: &Row| Cell::Text(&row.0)).shown("program"),
-        Column::new("context_hash", |row: &Row| Cell::Hash(row.1.hash.0)).shown("context hash"),
-        Column::new("bytes", |row: &Row| Cell::Bytes(row.1.bytes.into())).shown("allocated"),
+        Column::new("program", |row: &LoggedContextRow| Cell::Text(&row.0)).shown("program"),
+        Column::new("context_hash", |row: &LoggedContextRow| Cell::Hash(row.1.hash.0))
+            .shown("context hash"),
+        Column::new("bytes", |row: &LoggedContextRow| Cell::Bytes(row.1.bytes.into()))
+            .shown("allocated"),
         Column::new("type", move |row| alloc_type(row)).shown("type"),
-        Column::new("logged", |row: &Row| Cell::Word(row.1.outcome.name())).shown("logged"),
+        Column::new("logged", |row: &LoggedContextRow| Cell::Word(row.1.outcome.name()))
+            .shown("logged"),
     ]
 }
 
 fn site_columns() -> Vec<Column<(Label, LoggedSite)>> {
-    type Row = (Label, LoggedSite);
+    type LoggedSiteRow = (Label, LoggedSite);
     vec![
-        Column::new("program", |row: &Row| Cell::Text(&row.0)).shown("program"),
-        Column::new("location_hash", |row: &Row| Cell::Hash(row.1.hash.0)).shown("location hash"),
-        Column::new("bytes", |row: &Row| Cell::Bytes(row.1.bytes)).shown("allocated"),
-        Column::new("logged_cold_bytes", |row: &Row| Cell::Bytes(row.1.cold_bytes))
+        Column::new("program", |row: &LoggedSiteRow| Cell::Text(&row.0)).shown("program"),
+        Column::new("location_hash", |row: &LoggedSiteRow| Cell::Hash(row.1.hash.0))
+            .shown("location hash"),
+        Column::new("bytes", |row: &LoggedSiteRow| Cell::Bytes(row.1.bytes)).shown("allocated"),
+        Column::new("logged_cold_bytes", |row: &LoggedSiteRow| Cell::Bytes(row.1.cold_bytes))
             .shown("logged cold"),
     ]
 }

@@ -35,8 +35,8 @@ pub(super) struct LogSection {
     predicted_cold_bytes: u128,
     all: Agreement,
     cold: Agreement,
-    disagreements: Sample,
-    unmatched: Sample,
+    disagreements: ContextSample,
+    unmatched: ContextSample,
     resized_contexts: usize,
     unknown_contexts: usize,
     salvaged_contexts: usize,
@@ -45,7 +45,7 @@ pub(super) struct LogSection {
 }
 
 /// Some contexts, and the largest of them.
-struct Sample {
+struct ContextSample {
     contexts: u128,
     bytes: u128,
     largest: Vec<ContextRow>,
@@ -53,7 +53,7 @@ struct Sample {
 
 impl LogSection {
     pub fn new(analysis: &Analysis, log: &BuildLog, comparison: &Comparison) -> Self {
-        let sample = |contexts: &[ContextId]| Sample {
+        let sample = |contexts: &[ContextId]| ContextSample {
             contexts: contexts.len() as u128,
             bytes: analysis.sum(contexts).bytes.all,
             largest: ContextRow::of(analysis, &contexts[..contexts.len().min(NAMED)]),
@@ -168,7 +168,7 @@ struct SampleJson<'a> {
     largest: Vec<Members<'a>>,
 }
 
-impl Sample {
+impl ContextSample {
     fn write(&self, out: &mut dyn Write, title: &str, width: usize) -> io::Result<()> {
         if self.contexts == 0 {
             return Ok(());

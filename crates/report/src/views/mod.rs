@@ -27,5 +27,4 @@ pub use shortfall::Shortfall;
 pub(crate) use {
     contexts::{Layout, hint_name},
     places::{caller_columns, source_column, spot_columns},
-    summary::ThresholdsJson,
 };

@@ -10,7 +10,7 @@ use crate::names::printable;
 use crate::output::text::units::{counted, size};
 use crate::output::text::{Cell, Column, Format, Sheet, write_wrapped};
 
-type Row = (&'static str, ByType);
+type BinaryRow = (&'static str, ByType);
 
 /// What follows the rows in JSON.
 #[derive(Serialize)]
@@ -70,52 +70,32 @@ pub fn write_rehinted(
     remarks(&json).iter().try_for_each(|remark| write_wrapped(out, "- ", remark, width))
 }
 
-fn columns(all: ByType, process_weight: u128) -> Vec<Column<Row>> {
-    let live =
-        move |bytes: LiveBytes| Cell::Bytes(bytes.per_process(process_weight).round() as u128);
-    let accesses = (all.cold + all.not_cold).accesses;
-    let column = |name, heading, read: Box<dyn Fn(&ByType) -> Cell<'static> + Send + Sync>| {
-        Column::new(name, move |row: &Row| read(&row.1)).shown(heading)
+fn columns(all: ByType, process_weight: u128) -> Vec<Column<BinaryRow>> {
+    type Read = fn(&ByType) -> u128;
+    let cell = |name, heading, read: Read, cell: fn(u128) -> Cell<'static>| {
+        Column::new(name, move |row: &BinaryRow| cell(read(&row.1))).shown(heading)
     };
+    let share = |name, heading, read: Read, whole| {
+        Column::new(name, move |row: &BinaryRow| Cell::Share(read(&row.1), whole)).shown(heading)
+    };
+    let live = |name, read: Read| {
+        let mean = move |row: &BinaryRow| LiveBytes(read(&row.1)).per_process(process_weight);
+        Column::new(name, move |row| Cell::Bytes(mean(row).round() as u128)).shown("live")
+    };
+    let (cold, harm): (Read, Read) = (|it| it.cold.bytes, |it| it.not_cold.bytes);
+    let (live_harm, accesses): (Read, Read) = (|it| it.not_cold.live.0, |it| it.not_cold.accesses);
+    let all_accesses = (all.cold + all.not_cold).accesses;
     vec![
-        Column::new("binary", |row: &Row| Cell::Word(row.0)).shown("binary"),
-        column(
-            "cold_built_cold_bytes",
-            "cold,\nruns cold",
-            Box::new(|it| Cell::Bytes(it.cold.bytes)),
-        ),
-        column(
-            "cold_share",
-            "of\ncold",
-            Box::new(move |it| Cell::Share(it.cold.bytes, all.cold.bytes)),
-        ),
-        column("cold_built_cold_live_bytes", "live", Box::new(move |it| live(it.cold.live))),
-        column(
-            "notcold_built_cold_bytes",
-            "not cold,\nruns cold",
-            Box::new(|it| Cell::Bytes(it.not_cold.bytes)),
-        ),
-        column(
-            "notcold_share",
-            "of not\ncold",
-            Box::new(move |it| Cell::Share(it.not_cold.bytes, all.not_cold.bytes)),
-        ),
-        column("notcold_built_cold_live_bytes", "live", Box::new(move |it| live(it.not_cold.live))),
-        column(
-            "notcold_live_share",
-            "of not\ncold live",
-            Box::new(move |it| Cell::Share(it.not_cold.live.0, all.not_cold.live.0)),
-        ),
-        column(
-            "notcold_built_cold_accesses",
-            "accesses",
-            Box::new(|it| Cell::Count(it.not_cold.accesses)),
-        ),
-        column(
-            "notcold_access_share",
-            "of all\naccesses",
-            Box::new(move |it| Cell::Share(it.not_cold.accesses, accesses)),
-        ),
+        Column::new("binary", |row: &BinaryRow| Cell::Word(row.0)).shown("binary"),
+        cell("cold_built_cold_bytes", "cold,\nruns cold", cold, Cell::Bytes),
+        share("cold_share", "of\ncold", cold, cold(&all)),
+        live("cold_built_cold_live_bytes", |it| it.cold.live.0),
+        cell("notcold_built_cold_bytes", "not cold,\nruns cold", harm, Cell::Bytes),
+        share("notcold_share", "of not\ncold", harm, harm(&all)),
+        live("notcold_built_cold_live_bytes", live_harm),
+        share("notcold_live_share", "of not\ncold live", live_harm, live_harm(&all)),
+        cell("notcold_built_cold_accesses", "accesses", accesses, Cell::Count),
+        share("notcold_access_share", "of all\naccesses", accesses, all_accesses),
     ]
 }
 

@@ -155,7 +155,7 @@ impl<'a> Summary<'a> {
         #[derive(Serialize)]
         struct Json<Funnels, Log, Built> {
             totals: Members<'static>,
-            thresholds: ThresholdsJson,
+            thresholds: Thresholds,
             #[serde(skip_serializing_if = "Option::is_none")]
             funnels: Option<Funnels>,
             #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -170,7 +170,7 @@ impl<'a> Summary<'a> {
         let funnels = || self.funnels.iter().map(Funnel::json).collect::<Vec<_>>();
         Json {
             totals: Members(totals.chain([unattributed]).collect()),
-            thresholds: ThresholdsJson(*self.report.thresholds),
+            thresholds: *self.report.thresholds,
             funnels: matches!(self.view, View::Funnel | View::Program).then(funnels),
             build_logs: self.logs.iter().map(LogSection::json).collect(),
             hinted_binaries: (self.funnels.iter())
@@ -178,25 +178,4 @@ impl<'a> Summary<'a> {
                 .collect(),
         }
     }
-}
-
-/// Thresholds as an object, under the names of LLVM's flags.
-#[derive(Serialize)]
-pub(crate) struct ThresholdsJson(#[serde(with = "ThresholdFields")] pub Thresholds);
-
-#[derive(Serialize)]
-#[serde(remote = "Thresholds")]
-struct ThresholdFields {
-    lifetime_access_density_cold_threshold: f32,
-    ave_lifetime_cold_threshold: u32,
-    min_ave_lifetime_access_density_hot_threshold: u32,
-    use_hot_hints: bool,
-    matching_cold_threshold: u32,
-    callsite_cold_threshold: u32,
-    cloning_cold_threshold: u32,
-    keep_all_not_cold_contexts: bool,
-    min_percent_max_cold_size: u32,
-    top_n_important: u32,
-    fixup_important: bool,
-    new_infallible: bool,
 }

@@ -13,7 +13,7 @@ use memfleet_memprof::Guid;
 use super::edges::{ContextGraph, EdgeEnd, EdgeId, NodeId};
 
 /// One copy of a function. Number 0 is the original, and number n is `NAME.memprof.n`.
-pub(super) type FunctionCopy = (Guid, u32);
+pub(super) type FunctionClone = (Guid, u32);
 
 /// Where a node's call is, and where it goes.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +23,7 @@ pub(super) struct Placement {
     /// The copy that holds its matching calls. LLVM moves those of the original node when it places
     /// a clone, so this can differ from `copy`.
     pub matching_copy: u32,
-    pub callee: Option<FunctionCopy>,
+    pub callee: Option<FunctionClone>,
 }
 
 /// A function with bound calls.
@@ -127,7 +127,7 @@ impl<'a> Dealer<'a> {
     /// clones, one for each copy, which wait for their own turn.
     fn follow_callers(&mut self, hand: &mut Hand, version: NodeId) {
         let mut home = None;
-        let mut clones: Vec<(FunctionCopy, NodeId)> = vec![];
+        let mut clones: Vec<(FunctionClone, NodeId)> = vec![];
         for (edge, caller) in self.caller_edges(version) {
             if self.graph.edges[edge].mibs.is_empty() {
                 continue;

@@ -154,7 +154,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<Findings, ReportErr
 }
 
 fn write_page(document: &Document, out: &mut dyn Write) -> io::Result<()> {
-    let data = inert(&serde_json::to_string(document)?);
+    let data = room::inert(&serde_json::to_string(document)?);
     write!(
         out,
         r#"<!DOCTYPE html>
@@ -172,11 +172,6 @@ fn write_page(document: &Document, out: &mut dyn Write) -> io::Result<()> {
 </html>
 "#
     )
-}
-
-/// JSON with the same meaning that cannot end its `script` element, or open any other.
-fn inert(json: &str) -> String {
-    json.replace('<', r"\u003c")
 }
 
 impl ProgramData {

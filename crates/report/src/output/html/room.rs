@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::inert;
 use crate::analysis::Figures;
 use crate::names::{keep_end, printable};
 
@@ -15,6 +14,11 @@ pub(super) fn share(room: usize, contexts: &[u64]) -> impl Iterator<Item = usize
     let total = contexts.iter().sum::<u64>().max(1) as f64;
     let fraction = move |own: u64| (1.0 / contexts.len() as f64 + own as f64 / total) / 2.0;
     contexts.iter().map(move |&own| (room as f64 * fraction(own)) as usize)
+}
+
+/// JSON with the same meaning that cannot end its `script` element, or open any other.
+pub(super) fn inert(json: &str) -> String {
+    json.replace('<', r"\u003c")
 }
 
 /// The bytes that a value takes in the file, with the comma after it.

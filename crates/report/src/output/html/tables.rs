@@ -15,16 +15,16 @@ const SOURCE_WIDTH: usize = 80;
 
 #[derive(Serialize)]
 pub(super) struct Table {
-    rows: Vec<Row>,
+    rows: Vec<PlaceTuple>,
     /// The sum of the rows that are left out.
-    other: Row,
+    other: PlaceTuple,
     /// How many those are.
     folded: usize,
 }
 
 /// Function and source as places in the document's strings; hash; reason; contexts; allocated and
 /// live bytes, each as all, cold, hinted cold and cold in the binary; logged cold bytes.
-type Row = (usize, usize, String, &'static str, u128, [u128; 4], [u128; 4], u128);
+type PlaceTuple = (usize, usize, String, &'static str, u128, [u128; 4], [u128; 4], u128);
 
 pub(super) struct Maker<'a> {
     pub analysis: &'a Analysis<'a>,
@@ -71,7 +71,7 @@ impl Maker<'_> {
         items: &[T],
         figures: impl Fn(&T) -> Figures + Sync,
         (count, total): (usize, Figures),
-        make_row: impl Fn(&mut Self, &T) -> Row,
+        make_row: impl Fn(&mut Self, &T) -> PlaceTuple,
     ) -> Table {
         let mut items = self.selection.rank(items, &figures);
         items.sort_by_cached_key(|item| Reverse(self.weigher.weigh(&figures(item))));
@@ -110,7 +110,7 @@ impl Maker<'_> {
         hash: u64,
         reason: &'static str,
         figures: &Figures,
-    ) -> Row {
+    ) -> PlaceTuple {
         let source = match (&*spot.file, spot.line) {
             (file, 0) => file.to_owned(),
             (file, line) => format!("{file}:{line}"),
