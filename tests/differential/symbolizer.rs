@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use memfleet_ingest::{Binaries, Resolved, Symbolizer};
-use memfleet_memprof::{BuildId, Frame, Guid, Location};
+use memfleet_memprof::{BuildId, Frame, Guid, Location, is_thunk};
 use memfleet_model::{CallTraits, NoFrameReason};
 use serde_json::Value;
 
@@ -144,7 +144,7 @@ fn frames_of(answer: &Value) -> Vec<Frame> {
         let number = |field: &str| symbol[field].as_u64().unwrap() as u32;
         let name = symbol["FunctionName"].as_str().filter(|name| !name.is_empty())?;
         // clang keeps 16 bits. Line 0 stays whole, to match nothing, unless it is a thunk's.
-        let is_real = number("Line") > 0 || name.starts_with("_ZT");
+        let is_real = number("Line") > 0 || is_thunk(name);
         let mask = if is_real { 0xffff } else { u32::MAX };
         let line_offset = number("Line").wrapping_sub(number("StartLine")) & mask;
         let location = Location { function: Guid::of(name), line_offset, column: number("Column") };

@@ -81,9 +81,7 @@ impl Reader {
                     value.split(',').map(|pair| pair.rsplit(' ').find(|it| *it != "}").unwrap());
                 let mut next = || values.next().unwrap();
                 let (function, line, column) = (guid(next()), next().parse(), next().parse());
-                // llvm-profdata writes negative offsets in 32 bits, of which clang compares 16.
-                let line = line.map(|line: u32| line & 0xffff).unwrap();
-                self.frames.push((function, line, column.unwrap(), next() == "true"));
+                self.frames.push((function, line.unwrap(), column.unwrap(), next() == "true"));
             }
             "GUID" => {
                 self.end_item();
@@ -116,9 +114,14 @@ pub struct Items {
     copies: Option<((u64, [u128; 4]), usize)>,
 }
 
+/// llvm-profdata writes a negative line offset in 32 bits, of which clang compares 16.
+fn as_matched(&(function, line_offset, column, inline): &ShownFrame) -> ShownFrame {
+    (function, line_offset & 0xffff, column, inline)
+}
+
 impl Items {
     pub fn add_call_site(&mut self, record: u64, frames: Vec<ShownFrame>) {
-        self.meaning.call_sites.insert((record, frames));
+        self.meaning.call_sites.insert((record, frames.iter().map(as_matched).collect()));
     }
 
     pub fn add_allocation(&mut self, record: u64, frames: &[ShownFrame], counters: [u128; 4]) {
@@ -126,7 +129,8 @@ impl Items {
         if frames[0].0 != record {
             return;
         }
-        let locations: Vec<_> = frames.iter().map(|frame| (frame.0, frame.1, frame.2)).collect();
+        let locations: Vec<_> =
+            frames.iter().map(as_matched).map(|it| (it.0, it.1, it.2)).collect();
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&locations);
         if let Some((last, left @ 1..)) = &mut self.copies
             && *last == (hash, counters)
