@@ -155,7 +155,12 @@ impl WalkCursor {
                 let points = self.points.iter().filter(|_| is_meant);
                 sorted(points.flat_map(|&point| graph.callees(point, function)))
             }
-            Way::MergedCall => direct(self.merged_points(graph)),
+            Way::MergedCall => {
+                let merged = direct(self.merged_points(graph));
+                // A recursive call that is gone may just as well have become a loop.
+                let looping = (!merged.is_empty()).then(|| self.enter(graph, Way::Loop, frame));
+                sorted(merged.into_iter().chain(looping.into_iter().flatten()))
+            }
             Way::Loop => sorted(self.detours.iter().filter_map(|&(detour, _)| match detour {
                 Detour::Loop(id) if graph.subroutine(id).function == function => Some(id),
                 _ => None,
@@ -361,4 +366,56 @@ fn matching_points(
 /// A loop detour for a subroutine, and for each that it is inlined into.
 fn loops_around(graph: &CallGraph, id: SubroutineId) -> impl Iterator<Item = (Detour, u8)> {
     graph.around(id).map(|id| (Detour::Loop(id), 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use memfleet_memprof::Guid;
+
+    use super::super::graph::{CallPoint, FunctionCopy, Subroutine};
+    use super::*;
+
+    /// Two copies of one function each allocate on line 1. The first also has a merged call of the
+    /// second, and no call on line 5.
+    #[test]
+    fn a_lost_recursive_call_may_be_the_merged_one_or_a_loop() {
+        let function = Guid::of("desugar");
+        let mut graph = CallGraph::default();
+        for (id, points) in [(0, vec![0, 2]), (1, vec![1])] {
+            graph.copies.push(FunctionCopy {
+                symbol: "desugar".into(),
+                sources: vec![function],
+                is_clone: id == 0,
+                root: Some(id),
+                calls: points.clone(),
+                addresses_taken: vec![],
+            });
+            let (parent, has_merged_calls) = (None, id == 0);
+            graph.subroutines.push(Subroutine {
+                function,
+                copy: id,
+                parent,
+                points,
+                has_merged_calls,
+            });
+            let (line, slots) = (Some(1), vec![id]);
+            graph.points.push(CallPoint {
+                subroutine: id,
+                line,
+                column: 3,
+                slots,
+                ..Default::default()
+            });
+        }
+        graph.points.push(CallPoint { callees: vec![1], ..Default::default() });
+        graph.subroutines_of.insert(function, vec![0]);
+
+        let cursor = [5, 1].into_iter().fold(WalkCursor::default(), |cursor, line| {
+            let (id, lacks_line, operator) = (LocationId(line.into()), false, None);
+            let location =
+                &ProfiledLocation { id, function, line, column: 3, lacks_line, operator };
+            cursor.step(&graph, WalkFrame { location, is_inlined: false, follows_gap: false })
+        });
+        assert_eq!(cursor.destination(&graph, true).slots, [0, 1]);
+    }
 }
