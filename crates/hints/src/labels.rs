@@ -1,6 +1,7 @@
 //! Each context's type, derived once for both the export and the prediction.
 
 use std::ops::{AddAssign, Index};
+use std::sync::OnceLock;
 
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::Program;
@@ -33,15 +34,18 @@ pub(crate) struct LabelTable(pub Vec<ContextLabel>);
 
 impl LabelTable {
     pub fn new(program: &Program, thresholds: &Thresholds) -> Self {
-        let calls = (0..program.calls() as u32).map(CallId);
-        let is_new: Vec<_> = calls.map(|call| MisplacedNew::of(program, call).is_none()).collect();
+        // Few calls allocate, and each does so for many contexts.
+        let known = vec![OnceLock::new(); program.calls()];
+        let is_new = |call: CallId| {
+            *known[call.0 as usize].get_or_init(|| MisplacedNew::of(program, call).is_none())
+        };
         let label = |context| {
             let innermost = program.stack(ContextId(context)).next().expect("stacks are not empty");
             let measured = program.measurement(ContextId(context));
             ContextLabel {
                 alloc_type: thresholds.classify(measured.usage),
                 hintable: (measured.hintable_bytes > 0 || measured.usage.bytes == 0)
-                    && is_new[innermost.call().0 as usize],
+                    && is_new(innermost.call()),
                 bytes: measured.usage.bytes,
             }
         };

@@ -11,7 +11,9 @@ mod symbolize;
 mod timings;
 mod walk;
 
-pub use binaries::{Binaries, BinaryError, BinaryFile, SearchedPaths, system_library_name};
+pub use binaries::{
+    Binaries, BinaryError, BinaryFile, SearchedPaths, preload_system_libraries, system_library_name,
+};
 pub use error::InputError;
 pub use fold::{DumpFile, FoldListener, fold};
 pub use input::Probe;

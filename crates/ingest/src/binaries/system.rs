@@ -32,6 +32,11 @@ fn libraries(prefixes: &[&str]) -> Libraries {
     files.filter_map(library).collect()
 }
 
+/// Starts to read the runtime's libraries, so that the summary of a short merge need not wait.
+pub fn preload_system_libraries() {
+    std::thread::spawn(|| LazyLock::force(&RUNTIME));
+}
+
 /// The file name of the library with this build id, if it is installed here.
 pub fn system_library_name(id: &BuildId) -> Option<&'static str> {
     if id.0.is_empty() { None } else { RUNTIME.get(id).or_else(|| ALL.get(id)).map(String::as_str) }

@@ -63,14 +63,14 @@ impl<'a> Code<'a> {
 
     /// What can be told of the call whose last byte is at `address`.
     pub fn examine(&self, address: u64) -> (CallTraits, CallEnds) {
-        let landing = match self.has_landing_pad(address) {
+        let function = self.unwinding.as_ref().map(|tables| tables.function_at(address));
+        let landing = match function.as_ref().and_then(|it| self.lands_in(it, address)) {
             Some(true) => CallTraits::INVOKE,
             Some(false) => CallTraits::PLAIN,
             None => CallTraits::empty(),
         };
         let (kind, target) = self.target(address).unwrap_or_default();
-        let function =
-            self.function_at(address).and_then(|it| it.initial_address().try_into().ok());
+        let function = function.and_then(|it| it.ok()?.initial_address().try_into().ok());
         (landing | kind, CallEnds { function, target })
     }
 
@@ -119,9 +119,17 @@ impl<'a> Code<'a> {
     }
 
     pub fn has_landing_pad(&self, address: u64) -> Option<bool> {
-        let function = match self.unwinding.as_ref()?.function_at(address) {
+        self.lands_in(&self.unwinding.as_ref()?.function_at(address), address)
+    }
+
+    fn lands_in(
+        &self,
+        function: &gimli::Result<FrameDescriptionEntry<Slice<'a>>>,
+        address: u64,
+    ) -> Option<bool> {
+        let function = match function {
             Err(gimli::Error::NoUnwindInfoForAddress) => return Some(false),
-            function => function.ok()?,
+            function => function.as_ref().ok()?,
         };
         let Some(table) = function.lsda() else { return Some(false) };
         let table = Slice::new(self.file.loaded_from(table.direct().ok()?)?, LittleEndian);
