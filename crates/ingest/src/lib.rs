@@ -11,9 +11,7 @@ mod symbolize;
 mod timings;
 mod walk;
 
-pub use binaries::{
-    Binaries, BinaryError, BinaryFile, SearchedPaths, preload_system_libraries, system_library_name,
-};
+pub use binaries::{Binaries, BinaryError, BinaryFile, SearchedPaths, system_library_name};
 pub use error::InputError;
 pub use fold::{DumpFile, FoldListener, fold};
 pub use input::Probe;

@@ -36,7 +36,6 @@ pub struct Args {
 impl Args {
     pub fn run(self, timings: &Timings) -> Result<()> {
         let started = Instant::now();
-        memfleet_ingest::preload_system_libraries();
         let (export, mut outcome) = (self.output.export(), MergeOutcome::default());
         let unfinished = Ending {
             output: &export.target,

@@ -21,7 +21,7 @@ pub use self::error::{BinaryError, SearchedPaths};
 pub(crate) use self::files::BuildFiles;
 pub(crate) use self::header::{Identity, identify};
 use self::search::{Catalog, build_name};
-pub use self::system::{preload_system_libraries, system_library_name};
+pub use self::system::system_library_name;
 
 /// The ELF files that a user has pointed to, by build id.
 pub struct Binaries {

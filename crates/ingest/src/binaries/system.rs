@@ -1,6 +1,7 @@
 //! Names the shared libraries of this machine, for reports about code that gave no frames.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use memfleet_memprof::BuildId;
@@ -11,30 +12,25 @@ const LIBRARY_DIRECTORIES: [&str; 4] =
     ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib", "/usr/local/lib"];
 
 /// Nearly every program has bytes in these. Reading all the others takes as long as a small merge.
-const RUNTIME_PREFIXES: [&str; 4] = ["libstdc++.", "libc++.", "libc.", "ld-linux"];
+const RUNTIME_SONAMES: [&str; 4] =
+    ["libstdc++.so.6", "libc++.so.1", "libc.so.6", "ld-linux-x86-64.so.2"];
 
-type Libraries = BTreeMap<BuildId, String>;
-
-static RUNTIME: LazyLock<Libraries> = LazyLock::new(|| libraries(&RUNTIME_PREFIXES));
-static ALL: LazyLock<Libraries> = LazyLock::new(|| libraries(&[""]));
+static RUNTIME: LazyLock<BTreeMap<BuildId, String>> = LazyLock::new(|| {
+    let paths = LIBRARY_DIRECTORIES.map(|dir| RUNTIME_SONAMES.map(|it| Path::new(dir).join(it)));
+    paths.into_iter().flatten().filter_map(library).collect()
+});
 
 /// Links are passed over, since each library is also there under its full name.
-fn libraries(prefixes: &[&str]) -> Libraries {
+static ALL: LazyLock<BTreeMap<BuildId, String>> = LazyLock::new(|| {
     let entries = LIBRARY_DIRECTORIES.into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_file()));
-    let is_wanted =
-        |name: &String| name.contains(".so") && prefixes.iter().any(|it| name.starts_with(it));
-    let library = |entry: std::fs::DirEntry| {
-        let name = entry.file_name().into_string().ok().filter(is_wanted)?;
-        let Identity::Linked(id) = identify(&entry.path()).ok()? else { return None };
-        Some((id, name))
-    };
-    files.filter_map(library).collect()
-}
+    files.filter_map(|entry| library(entry.path())).collect()
+});
 
-/// Starts to read the runtime's libraries, so that the summary of a short merge need not wait.
-pub fn preload_system_libraries() {
-    std::thread::spawn(|| LazyLock::force(&RUNTIME));
+fn library(path: PathBuf) -> Option<(BuildId, String)> {
+    let name = path.file_name()?.to_str().filter(|it| it.contains(".so"))?;
+    let Identity::Linked(id) = identify(&path).ok()? else { return None };
+    Some((id, name.into()))
 }
 
 /// The file name of the library with this build id, if it is installed here.
