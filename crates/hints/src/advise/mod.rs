@@ -10,7 +10,7 @@ use self::search::Search;
 pub use self::setting::{Choice, Setting};
 use crate::llvm::flags;
 use crate::prediction::Trials;
-use crate::rehint::Footprint;
+use crate::rehint::{Footprint, share_of};
 
 /// The trade-off shows what each of these budgets would buy, in percent.
 const OTHER_BUDGETS: [(f64, &str); 6] = [
@@ -113,8 +113,4 @@ impl Advice {
     pub fn link_flags(&self) -> Vec<String> {
         flags::link_flags(&self.thresholds)
     }
-}
-
-fn share_of(bytes: u128, percent: f64) -> u128 {
-    (bytes as f64 * percent / 100.0) as u128
 }

@@ -19,6 +19,7 @@ use crate::llvm::assumptions::Assumptions;
 use crate::llvm::importing::MissingImports;
 use crate::llvm::matching::CallHint;
 use crate::rehint::knapsack::{Demand, choose};
+use crate::rehint::share_of;
 
 /// The percentage of not-cold bytes that `advise` and `rehint` let run cold, unless told otherwise.
 pub const DEFAULT_BUDGET_PERCENT: f64 = 2.0;
@@ -133,7 +134,7 @@ impl Prediction {
             contexts.iter().filter(|&&at| is_cold(at)).map(|&at| labels[at].bytes_by_type()).sum()
         };
         let now = sum(&|context| self.verdict(context).is_hinted_cold());
-        let budget = (labels.bytes().not_cold as f64 * DEFAULT_BUDGET_PERCENT / 100.0) as u128;
+        let budget = share_of(labels.bytes().not_cold, DEFAULT_BUDGET_PERCENT);
         let gain = |cure| {
             let is_cold = match cure {
                 Cure::Rehint => self.cold_when_rehinted(budget),

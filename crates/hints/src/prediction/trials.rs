@@ -42,19 +42,11 @@ impl<'a> Trials<'a> {
     /// Of `thresholds`, only those that classify contexts are used.
     pub fn new(program: &'a Program<'a>, thresholds: &Thresholds) -> Self {
         let model = Model::new(program, thresholds);
-        let footprint = |context| {
-            let (measured, counters) = (program.measurement(context), program.counters(context));
-            Footprint {
-                bytes: measured.usage.bytes,
-                live: measured.live,
-                accesses: counters.accesses,
-            }
-        };
         let contexts = (0..program.contexts() as u32).into_par_iter().map(ContextId);
         Self {
             program,
             assumptions: Guess::ALL.map(|guess| Assumptions::new(program, &model.calls, guess)),
-            footprints: contexts.map(footprint).collect(),
+            footprints: contexts.map(|context| Footprint::of(program, context)).collect(),
             model,
         }
     }

@@ -5,6 +5,7 @@ use std::ops::Add;
 
 use memfleet_memprof::{AllocType, Thresholds};
 use memfleet_merge::{LiveBytes, Program};
+use memfleet_model::ContextId;
 
 use crate::walk::{Built, Destination, Passed, Walk};
 
@@ -17,6 +18,13 @@ pub struct Footprint {
     pub live: LiveBytes,
     /// Loads and stores. A profile has them only if it has the full schema.
     pub accesses: u128,
+}
+
+impl Footprint {
+    pub(crate) fn of(program: &Program, context: ContextId) -> Self {
+        let (measured, counters) = (program.measurement(context), program.counters(context));
+        Self { bytes: measured.usage.bytes, live: measured.live, accesses: counters.accesses }
+    }
 }
 
 impl Add for Footprint {
@@ -68,10 +76,8 @@ pub(super) fn sum_by_destination(
 ) -> Vec<ByType> {
     let mut sums = vec![ByType::default(); walk.destinations.len()];
     for (context, &destination) in program.context_ids().zip(&walk.by_context) {
-        let (measured, accesses) =
-            (program.measurement(context), program.counters(context).accesses);
-        let own = Footprint { bytes: measured.usage.bytes, live: measured.live, accesses };
-        let own = match thresholds.classify(measured.usage) {
+        let own = Footprint::of(program, context);
+        let own = match thresholds.classify(program.usage(context)) {
             AllocType::Cold => ByType { cold: own, ..ByType::default() },
             AllocType::NotCold => ByType { not_cold: own, ..ByType::default() },
             AllocType::Hot => ByType { not_cold: own, hot_bytes: own.bytes, ..ByType::default() },

@@ -33,6 +33,11 @@ pub struct Budget {
     pub accesses: Option<f64>,
 }
 
+/// What a budget of `percent` allows of `whole`.
+pub(crate) fn share_of(whole: u128, percent: f64) -> u128 {
+    (whole as f64 * percent / 100.0) as u128
+}
+
 /// Why a binary cannot be rehinted.
 #[derive(Debug, thiserror::Error)]
 pub enum RehintError {
@@ -117,10 +122,9 @@ pub fn rehint<'a>(
     if budget.accesses.is_some() && accesses == 0 {
         return Err(RehintError::NoAccesses(name()));
     }
-    let share = |whole: u128, percent: f64| (whole as f64 * percent / 100.0) as u128;
     let limit = [
-        share(all.not_cold.bytes, budget.bytes),
-        budget.accesses.map_or(u128::MAX, |percent| share(accesses, percent)),
+        share_of(all.not_cold.bytes, budget.bytes),
+        budget.accesses.map_or(u128::MAX, |percent| share_of(accesses, percent)),
     ];
 
     let candidates = candidates(&walk, &sums, &mut editor, is_too_short(program, thresholds));

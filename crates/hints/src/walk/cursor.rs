@@ -149,6 +149,11 @@ impl WalkCursor {
         let is_indirect = |point: &PointId| graph.point(*point).calls_indirectly;
         let originals_if =
             |condition| if condition { graph.roots(function, false) } else { vec![] };
+        let called_among = |points: Vec<PointId>| {
+            let has_indirect_call = points.iter().any(is_indirect);
+            let found = direct(points);
+            if found.is_empty() { originals_if(has_indirect_call) } else { found }
+        };
         match way {
             Way::Call | Way::RestartedCall => {
                 let is_meant = (self.progress == Progress::Restarted) == (way != Way::Call);
@@ -165,23 +170,11 @@ impl WalkCursor {
                 Detour::Loop(id) if graph.subroutine(id).function == function => Some(id),
                 _ => None,
             })),
-            Way::TailCalls => {
-                let points = graph.behind_tail_calls(&self.points);
-                let is_indirect = points.iter().any(is_indirect);
-                Some(direct(points))
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or_else(|| originals_if(is_indirect))
-            }
+            Way::TailCalls => called_among(graph.behind_tail_calls(&self.points)),
             Way::MergedIndirectCall => {
                 originals_if(!frame.is_inlined && self.merged_points(graph).iter().any(is_indirect))
             }
-            Way::MovedCall => {
-                let points = self.moved_points(graph);
-                let is_indirect = points.iter().any(is_indirect);
-                Some(direct(points))
-                    .filter(|it| !it.is_empty())
-                    .unwrap_or_else(|| originals_if(is_indirect))
-            }
+            Way::MovedCall => called_among(self.moved_points(graph)),
             // Foreign code cannot call a clone. A stack that was cut may start inside any function.
             // An inlined frame shares the fate of the frame that it was inlined into.
             Way::Restart => match self.progress {

@@ -7,6 +7,7 @@
 use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 use memfleet_memprof::Guid;
 use memfleet_merge::{Program, Shard};
 use memfleet_model::CallId;
@@ -28,25 +29,11 @@ pub(super) struct Followed {
     pub absent: HashSet<Guid>,
 }
 
-/// Gives equal values equal numbers.
-pub(super) struct Numbering<T> {
-    pub values: Vec<T>,
-    numbers: HashMap<T, u32>,
-}
+/// Gives equal values equal numbers: their positions.
+type Numbering<T> = IndexSet<T, foldhash::fast::RandomState>;
 
-impl<T> Default for Numbering<T> {
-    fn default() -> Self {
-        Self { values: Vec::new(), numbers: HashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Numbering<T> {
-    fn number(&mut self, value: T) -> u32 {
-        *self.numbers.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            self.values.len() as u32 - 1
-        })
-    }
+fn number<T: Eq + Hash>(numbering: &mut Numbering<T>, value: T) -> u32 {
+    numbering.insert_full(value).0 as u32
 }
 
 #[derive(Clone, Copy)]
@@ -63,8 +50,9 @@ impl<'a> Follower<'a> {
         let parts: Vec<_> = shards.par_chunks(per_task.max(1)).map(|it| self.follow(it)).collect();
         let mut all = Followed::default();
         for part in parts {
-            let destinations = part.destinations.values.into_iter();
-            let numbers: Vec<_> = destinations.map(|it| all.destinations.number(it)).collect();
+            let destinations = part.destinations.into_iter();
+            let numbers: Vec<_> =
+                destinations.map(|it| number(&mut all.destinations, it)).collect();
             all.by_context.extend(part.by_context.iter().map(|&own| numbers[own as usize]));
             all.absent.extend(part.absent);
         }
@@ -73,7 +61,7 @@ impl<'a> Follower<'a> {
 
     fn follow(self, shards: &[Shard]) -> Followed {
         let (mut followed, mut cursors) = (Followed::default(), Numbering::default());
-        let start = cursors.number(WalkCursor::default());
+        let start = number(&mut cursors, WalkCursor::default());
         let mut steps = HashMap::<(u32, CallId, bool), u32>::default();
         let mut ends = HashMap::<(u32, bool), u32>::default();
         let mut by_node = Vec::new();
@@ -82,7 +70,7 @@ impl<'a> Follower<'a> {
             for node in (0..shard.nodes() as u32).map(|number| shard.node(number)) {
                 let (from, gap) = node.parent.map_or((start, false), |it| by_node[it as usize]);
                 let to = steps.entry((from, node.step.call(), gap)).or_insert_with(|| {
-                    let mut cursor = cursors.values[from as usize].clone();
+                    let mut cursor = cursors[from as usize].clone();
                     for frame in self.frames(node.step.call(), gap) {
                         cursor = cursor.step(self.graph, frame);
                         let function = frame.location.function;
@@ -90,7 +78,7 @@ impl<'a> Follower<'a> {
                             followed.absent.insert(function);
                         }
                     }
-                    cursors.number(cursor)
+                    number(&mut cursors, cursor)
                 });
                 by_node.push((*to, node.step.gap()));
             }
@@ -98,8 +86,8 @@ impl<'a> Follower<'a> {
                 let cursor = by_node[shard.leaf(context) as usize].0;
                 let is_hintable = self.program.measurement(context).hintable_bytes > 0;
                 followed.by_context.push(*ends.entry((cursor, is_hintable)).or_insert_with(|| {
-                    let cursor = &cursors.values[cursor as usize];
-                    followed.destinations.number(cursor.destination(self.graph, is_hintable))
+                    let cursor = &cursors[cursor as usize];
+                    number(&mut followed.destinations, cursor.destination(self.graph, is_hintable))
                 }));
             }
         }

@@ -19,6 +19,11 @@ pub(super) struct ProfiledLocation {
     pub operator: Option<Operator>,
 }
 
+/// The source function of a frame with this name and GUID. Only a suffix makes it another one.
+pub(super) fn function_of(name: &[u8], guid: Guid) -> Guid {
+    if name.contains(&b'.') { source_function(name) } else { guid }
+}
+
 impl ProfiledLocation {
     /// By location.
     pub fn all(program: &Program) -> Vec<Self> {
@@ -30,7 +35,7 @@ impl ProfiledLocation {
         let (location, name) = (program.location(id), program.place(id).name.as_bytes());
         Self {
             id,
-            function: if name.contains(&b'.') { source_function(name) } else { location.function },
+            function: function_of(name, location.function),
             line: location.line_offset as u16,
             column: location.column,
             // Line 0 lies above the function's start, so its offset is negative.

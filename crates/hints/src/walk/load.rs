@@ -9,11 +9,12 @@ use memfleet_memprof::Guid;
 use memfleet_model::NamedFrame;
 use rayon::prelude::*;
 
+use super::frames::function_of;
 use super::graph::{
     CallGraph, CallPoint, CopyId, FunctionCopy, PointId, Subroutine, SubroutineId, sorted,
 };
 use super::slots::{HintSlot, SlotId};
-use crate::binary::{Callee, FunctionCode, FunctionId, Image, NewCall, source_function};
+use crate::binary::{Callee, FunctionCode, FunctionId, Image, NewCall};
 
 /// The graph of those functions of `images` that are copies of `wanted` ones.
 pub(super) fn load(images: &[Image], wanted: &HashSet<Guid>) -> Result<CallGraph, LinkedError> {
@@ -167,10 +168,7 @@ impl Loader<'_> {
         let mut outer = None;
         for named in self.frames.get(&address)?.iter().rev() {
             let location = named.frame.location;
-            let function = match named.name.contains('.') {
-                true => source_function(named.name.as_bytes()),
-                false => location.function,
-            };
+            let function = function_of(named.name.as_bytes(), location.function);
             let subroutine = self.subroutine_in(copy, outer, function);
             let line = (named.line > 0).then_some(location.line_offset as u16);
             let column = line.map_or(0, |_| location.column);

@@ -90,7 +90,8 @@ impl Walk {
         let locations = ProfiledLocation::all(program);
         let graph = load::load(images, &locations.iter().map(|it| it.function).collect())?;
         let followed = Follower { program, graph: &graph, locations: &locations }.follow_all();
-        let (destinations, by_context) = (followed.destinations.values, followed.by_context);
+        let (destinations, by_context) =
+            (Vec::from_iter(followed.destinations), followed.by_context);
         let mut walk = Self { graph, locations, destinations, hints: Vec::new(), by_context };
         let has_hints = walk.has_hints();
         walk.hints = walk.destinations.iter().map(|it| walk.judge(it, has_hints)).collect();

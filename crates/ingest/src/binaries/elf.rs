@@ -119,6 +119,13 @@ impl Elf {
 }
 
 impl<'a> SymbolTable<'a> {
+    /// The functions that the file defines, each with its index in the table.
+    pub fn functions(self) -> impl Iterator<Item = (&'a Sym64<LE>, u32)> {
+        self.entries.iter().zip(0..).filter(|(symbol, _)| {
+            symbol.st_type() == elf::STT_FUNC && symbol.st_shndx.get(LE) != elf::SHN_UNDEF
+        })
+    }
+
     pub fn name(&self, symbol: &Sym64<LE>) -> &'a [u8] {
         until_nul(self.names.get(symbol.st_name.get(LE) as usize..).unwrap_or_default())
     }

@@ -96,10 +96,7 @@ impl LinkedBinary {
     pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
         let table = self.0.files.symbols.as_ref().expect("only a file with symbols is opened");
         let table = table.symbols();
-        let functions = table.entries.iter().filter(|symbol| {
-            symbol.st_type() == elf::STT_FUNC && symbol.st_shndx.get(LE) != elf::SHN_UNDEF
-        });
-        functions.map(move |symbol| {
+        table.functions().map(move |(symbol, _)| {
             let start = symbol.st_value.get(LE);
             let addresses = start..start.saturating_add(symbol.st_size.get(LE));
             Symbol { name: table.name(symbol), addresses }

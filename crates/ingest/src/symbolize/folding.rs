@@ -4,7 +4,6 @@
 //! others' contexts.
 
 use object::LittleEndian as LE;
-use object::elf::{SHN_UNDEF, STT_FUNC};
 
 use crate::binaries::Elf;
 
@@ -14,9 +13,7 @@ pub(super) struct SharedAddresses(Vec<(u64, u32)>);
 
 impl SharedAddresses {
     pub fn new(file: &Elf) -> Self {
-        let symbols = file.symbols().entries.iter().zip(0..);
-        let functions =
-            symbols.filter(|(it, _)| it.st_type() == STT_FUNC && it.st_shndx.get(LE) != SHN_UNDEF);
+        let functions = file.symbols().functions();
         let mut starts: Vec<_> =
             functions.map(|(it, index)| (it.st_value.get(LE), index)).collect();
         radsort::sort_by_key(&mut starts, |&(address, _)| address);
